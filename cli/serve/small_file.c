@@ -19,6 +19,7 @@ bool small_file_read(const char *path, char text[SMALL_FILE_SIZE]) {
   int cause = got < 0 ? errno : end == SMALL_FILE_SIZE ? EFBIG : 0;
   close(file);
   if ((errno = cause)) return false;
+  if (memchr(text, '\0', end)) end = 0; /* What follows a NUL would go unread. */
   size_t start = byte_order_mark(text, end);
   while (start < end && isspace((unsigned char)text[start])) start++;
   while (start < end && isspace((unsigned char)text[end - 1])) end--;

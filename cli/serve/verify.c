@@ -97,12 +97,11 @@ static int judge(const json_t *document, const char *public_key, const char *tex
 }
 
 static int verify(const char *public_key, const char *result_path, const char *text_path) {
-  char text[SMALL_FILE_SIZE] = "";
-  if (!small_file_read(result_path, text) && errno != EFBIG)
-    return fail("cannot read %s: %s", result_path, strerror(errno));
-  text[SMALL_FILE_SIZE - 1] = '\0';
+  char text[SMALL_FILE_SIZE];
+  bool fits = small_file_read(result_path, text);
+  if (!fits && errno != EFBIG) return fail("cannot read %s: %s", result_path, strerror(errno));
   json_error_t error;
-  json_t *document = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+  json_t *document = json_loads(fits ? text : "", JSON_REJECT_DUPLICATES, &error);
   const char *format = json_string_value(json_object_get(document, "format"));
   int status;
   if (!document && json_error_code(&error) == json_error_duplicate_key) {

@@ -72,6 +72,12 @@ def test_added_fields_and_other_signers_fail(verify):
     assert "another key" in verify(key="ab" * 32, status=1)
 
 
+@pytest.mark.parametrize("gap", ["\0", " " * 5000], ids=["nul", "spaces"])
+def test_nothing_may_hide_after_a_result(verify, gap):
+    Path("more.json").write_text(json.dumps(RESULT) + gap + '{"verdict": "no-evidence"}')
+    assert "not a signed result" in verify("more.json", status=2)
+
+
 def test_any_changed_text_fails(verify):
     text = Path("text.txt").read_bytes()
     for changed in (text + b"\n", text[:-1], b"\xef\xbb\xbf" + text, text.upper(), b""):
