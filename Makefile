@@ -5,10 +5,11 @@ export PATH := $(ENV)/bin:$(PATH)
 
 CONFIGURE = cmake -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) --log-level=WARNING
 STRICT = -DFLIPMARK_TESTS=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+QUICK = -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS_RELEASE=-O1
 PIP_INSTALL = $(ENV)/bin/python -m pip install --quiet --root-user-action=ignore
 SOURCES = $(shell git ls-files '*.c' '*.cc' '*.cpp' '*.cu' '*.cuh' '*.h')
 
-.PHONY: all demo install strict sanitized package test lint format bench clean
+.PHONY: all demo install strict sanitized package test fuzz lint format bench clean
 
 all: $(ENV)/.build-ready
 	$(CONFIGURE) -B build
@@ -26,8 +27,7 @@ strict: $(ENV)/.test-ready
 	cmake --build build
 
 sanitized: $(ENV)/.test-ready
-	$(CONFIGURE) -B build/sanitized $(STRICT) -DFLIPMARK_SANITIZE=address,undefined \
-	  -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS_RELEASE=-O1
+	$(CONFIGURE) -B build/sanitized $(STRICT) -DFLIPMARK_SANITIZE=address,undefined $(QUICK)
 	cmake --build build/sanitized
 
 package: $(ENV)/.test-ready
@@ -38,6 +38,12 @@ test: strict sanitized package $(MODEL)
 	ctest --test-dir build/sanitized --output-on-failure --parallel 2
 	python -m pytest tests
 	FLIPMARK_BUILD=build/sanitized python -m pytest tests/command
+
+SECONDS ?= 60
+fuzz: $(ENV)/.test-ready
+	CC=clang CXX=clang++ $(CONFIGURE) -B build/fuzz -DFLIPMARK_TESTS=ON -DFLIPMARK_LLAMA=OFF \
+	  -DFLIPMARK_SANITIZE=fuzzer-no-link,address,undefined $(QUICK)
+	PYTHONPATH=tests/tokenizer python tests/fuzz/run.py $(SECONDS) $(TARGETS)
 
 lint: strict
 	clang-format --dry-run --Werror $(SOURCES)

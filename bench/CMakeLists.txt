@@ -16,7 +16,6 @@ add_executable(bench_power power.c)
 target_link_libraries(bench_power PRIVATE stopwatch)
 
 if(FLIPMARK_COMMAND)
-  enable_language(CXX)
   add_executable(bench_validity validity.c)
-  target_link_libraries(bench_validity PRIVATE toy_model flipmark_tokenizer PkgConfig::jansson)
+  target_link_libraries(bench_validity PRIVATE toy_model flipmark_cli)
 endif()

@@ -28,6 +28,9 @@ typedef struct {
   int (*run)(const arguments *given);
 } command;
 
+extern const command keygen_command, generate_command, wrap_command, detect_command,
+    calibrate_command, tag_command, import_command, serve_command, verify_command;
+
 typedef struct {
   const option_spec *spec;
   const char *value; /* "" for a switch. */

@@ -6,14 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define COMMAND(name) extern const command name##_command;
-#include "commands.inc"
-#undef COMMAND
-
 static const command *const commands[] = {
-#define COMMAND(name) &name##_command,
-#include "commands.inc"
-    NULL};
+    &keygen_command, &generate_command, &wrap_command,  &detect_command, &calibrate_command,
+    &tag_command,    &import_command,   &serve_command, &verify_command, NULL};
 
 static int print_version(void) {
   printf("flipmark " FLIPMARK_VERSION "\nback ends:");

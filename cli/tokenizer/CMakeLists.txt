@@ -6,12 +6,10 @@ find_library(curl_library curl REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(flipmark_tokenizer STATIC ${sources})
-set_target_properties(flipmark_tokenizer PROPERTIES CXX_STANDARD 17)
 target_include_directories(flipmark_tokenizer PUBLIC ${PROJECT_SOURCE_DIR}/include INTERFACE ..)
 target_link_libraries(flipmark_tokenizer PRIVATE
-  PkgConfig::tokenizer_libraries PkgConfig::jansson ${curl_library} Threads::Threads)
+  PkgConfig::tokenizer_libraries PkgConfig::command_libraries ${curl_library} Threads::Threads)
 target_include_directories(flipmark_tokenizer SYSTEM PRIVATE ${curl_include})
-target_link_libraries(flipmark_command PRIVATE flipmark_tokenizer)
 
 if(FLIPMARK_TESTS)
   add_executable(tokenizer_driver ${PROJECT_SOURCE_DIR}/tests/tokenizer/driver.c)

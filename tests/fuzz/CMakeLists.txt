@@ -1,5 +1,12 @@
-# The scripts here link the harnesses with libFuzzer. This keeps them compiling in between.
+# run.py links each harness with libFuzzer. Other builds only keep them compiling.
 file(GLOB harnesses CONFIGURE_DEPENDS *.c)
-add_library(fuzz_harnesses OBJECT ${harnesses})
-target_include_directories(fuzz_harnesses PRIVATE ${PROJECT_SOURCE_DIR}/cli)
-target_link_libraries(fuzz_harnesses PRIVATE toy_model flipmark_tokenizer PkgConfig::jansson)
+foreach(source ${harnesses})
+  get_filename_component(name ${source} NAME_WE)
+  if(FLIPMARK_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${name} ${source})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${source})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE toy_model flipmark_cli)
+endforeach()

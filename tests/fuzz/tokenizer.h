@@ -1,4 +1,4 @@
-/* What the tokenizer's fuzz targets share. tests/fuzz/tokenizer.sh builds and runs them. */
+/* What the tokenizer's fuzz targets share. */
 #pragma once
 
 #include <tokenizer/model.h>
