@@ -31,6 +31,9 @@ if(FLIPMARK_SANITIZE)
 endif()
 
 add_subdirectory(src)
+if(FLIPMARK_COMMAND OR FLIPMARK_PYTHON)
+  add_subdirectory(bpe)
+endif()
 
 if(FLIPMARK_PYTHON)
   add_subdirectory(python)

@@ -2,7 +2,7 @@
  *
  *   bench_validity levels SETTING TRIALS TOKENIZER TEXTS.jsonl...
  *   bench_validity spread KEYS TOKENIZER TEXTS.jsonl... */
-#include "tokenizer/tokenizer.h"
+#include "tokenizer/open.h"
 #include "toy_model.h"
 
 #include <jansson.h>

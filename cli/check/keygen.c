@@ -1,6 +1,6 @@
 #include "command.h"
 #include "output.h"
-#include "tokenizer/tokenizer.h"
+#include "tokenizer/open.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ring.h"
-#include "tokenizer/tokenizer.h"
+#include "tokenizer/open.h"
 
 #include <pthread.h>
 

@@ -3,7 +3,7 @@
 #include "fields.h"
 #include "input/allocate.h"
 #include "output.h"
-#include "tokenizer/tokenizer.h"
+#include "tokenizer/open.h"
 
 #include <stdlib.h>
 #include <string.h>

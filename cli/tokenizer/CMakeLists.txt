@@ -6,9 +6,9 @@ find_library(curl_library curl REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(flipmark_tokenizer STATIC ${sources})
-target_include_directories(flipmark_tokenizer PUBLIC ${PROJECT_SOURCE_DIR}/include INTERFACE ..)
-target_link_libraries(flipmark_tokenizer PRIVATE
-  PkgConfig::tokenizer_libraries PkgConfig::command_libraries ${curl_library} Threads::Threads)
+target_include_directories(flipmark_tokenizer INTERFACE ..)
+target_link_libraries(flipmark_tokenizer
+  PUBLIC flipmark_bpe PRIVATE PkgConfig::tokenizer_libraries ${curl_library})
 target_include_directories(flipmark_tokenizer SYSTEM PRIVATE ${curl_include})
 
 if(FLIPMARK_TESTS)

@@ -1,7 +1,7 @@
 /* The Hugging Face cache, and downloads into it. */
 #pragma once
 
-#include "support.h"
+#include <bpe/support.h>
 
 #include <limits.h>
 

@@ -4,6 +4,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <bpe/tokenizer.h>
 #include <flipmark.h>
 
 /* Runs a statement while other Python threads go on. */
@@ -19,7 +20,8 @@
 
 /* ---- module.c ---- */
 
-extern PyTypeObject *key_type, *sampler_type;
+extern PyTypeObject *key_type, *sampler_type, *tokenizer_type;
+extern PyObject *tokenizer_error;
 
 /* Raises the exception for a failure, unless a callback has raised its own. Returns NULL. */
 PyObject *raise_status(flipmark_status status);
@@ -56,16 +58,27 @@ typedef enum { ONE_ROW, ONE_WRITABLE_ROW, BATCH } logits_use;
 bool logits_open(logits_view *view, PyObject *logits, PyObject *ids, logits_use use);
 void logits_close(logits_view *view);
 
-/* ---- encoder.c ---- */
+/* ---- tokenizer.c ---- */
 
-/* A Python callable, (text, with_ends) -> (ids, ends), as the core's tokenizer. */
+extern PyType_Spec tokenizer_spec;
+
+/* A Tokenizer keeps its idle encoders, whose caches of words stay warm. NULL if memory ran out. */
+encoder *tokenizer_lend(PyObject *self);
+void tokenizer_take_back(PyObject *self, encoder *lent);
+
+/* ---- text_source.c ---- */
+
+/* A Tokenizer, or any callable (text, with_ends) -> (ids, ends), as the core's tokenizer. */
 typedef struct {
-  PyObject *callable; /* Borrowed. */
+  PyObject *object; /* Borrowed. */
+  encoder *lent;
+  size_t longest;
   id_list ids, ends;
-} encoder;
+} text_source;
 
-flipmark_tokenizer encoder_callback(encoder *self);
-void encoder_clear(encoder *self);
+/* These two need the GIL, and the callback does not. */
+flipmark_tokenizer text_source_callback(text_source *self);
+void text_source_clear(text_source *self);
 
 /* ---- model.c ---- */
 

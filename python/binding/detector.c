@@ -5,31 +5,31 @@
 typedef struct {
   PyObject base;
   flipmark_detector *detector;
-  PyObject *keys, *callables, *model; /* Tuples, held so that their items outlive the detector. */
-  encoder *encoders;                  /* One for each distinct callable. */
-  size_t encoder_count;
+  PyObject *keys, *tokenizers, *model; /* Tuples, held so that their items outlive the detector. */
+  text_source *sources;                /* One for each distinct tokenizer. */
+  size_t source_count;
   id_list ids;
   bool busy;
 } detector_object;
 
-static encoder *encoder_for(detector_object *self, PyObject *callable) {
+static text_source *source_for(detector_object *self, PyObject *given) {
   size_t i = 0;
-  while (i < self->encoder_count && self->encoders[i].callable != callable) i++;
-  if (i == self->encoder_count) self->encoders[self->encoder_count++].callable = callable;
-  return &self->encoders[i];
+  while (i < self->source_count && self->sources[i].object != given) i++;
+  if (i == self->source_count) self->sources[self->source_count++].object = given;
+  return &self->sources[i];
 }
 
 static bool add_keys(detector_object *self) {
   Py_ssize_t count = PyTuple_Size(self->keys);
-  self->encoders = calloc((size_t)count + 1, sizeof *self->encoders);
-  if (!self->encoders) return PyErr_NoMemory() != NULL;
+  self->sources = calloc((size_t)count + 1, sizeof *self->sources);
+  if (!self->sources) return PyErr_NoMemory() != NULL;
   for (Py_ssize_t i = 0; i < count; i++) {
     const flipmark_key *key = key_unwrap(PyTuple_GetItem(self->keys, i));
-    PyObject *callable = key ? PyTuple_GetItem(self->callables, i) : NULL;
-    if (!callable) return false;
-    flipmark_tokenizer tokenizer = encoder_callback(encoder_for(self, callable));
+    PyObject *given = key ? PyTuple_GetItem(self->tokenizers, i) : NULL;
+    if (!given) return false;
+    flipmark_tokenizer tokenizer = text_source_callback(source_for(self, given));
     flipmark_status status =
-        flipmark_detector_add_key(self->detector, key, callable == Py_None ? NULL : &tokenizer);
+        flipmark_detector_add_key(self->detector, key, given == Py_None ? NULL : &tokenizer);
     if (status) return raise_status(status) != NULL;
   }
   return true;
@@ -37,16 +37,16 @@ static bool add_keys(detector_object *self) {
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
   flipmark_detector_options options = {.size = sizeof options};
-  PyObject *keys, *callables, *model = NULL;
+  PyObject *keys, *tokenizers, *model = NULL;
   int whole;
-  if (!PyArg_ParseTuple(arguments, "O!O!dp|O!", &PyTuple_Type, &keys, &PyTuple_Type, &callables,
+  if (!PyArg_ParseTuple(arguments, "O!O!dp|O!", &PyTuple_Type, &keys, &PyTuple_Type, &tokenizers,
                         &options.alpha, &whole, &PyTuple_Type, &model))
     return NULL;
   options.whole = whole;
   detector_object *self = (detector_object *)PyType_GenericAlloc(type, 0);
   if (!self) return NULL;
   self->keys = Py_NewRef(keys);
-  self->callables = Py_NewRef(callables);
+  self->tokenizers = Py_NewRef(tokenizers);
   self->model = Py_XNewRef(model);
   flipmark_status status = flipmark_detector_new(&options, &self->detector);
   if (status) raise_status(status);
@@ -112,11 +112,11 @@ static PyObject *detect(PyObject *object, PyObject *arguments) {
 static void destroy(PyObject *object) {
   detector_object *self = (detector_object *)object;
   flipmark_detector_free(self->detector);
-  for (size_t i = 0; i < self->encoder_count; i++) encoder_clear(&self->encoders[i]);
-  free(self->encoders);
+  for (size_t i = 0; i < self->source_count; i++) text_source_clear(&self->sources[i]);
+  free(self->sources);
   free(self->ids.items);
   Py_XDECREF(self->keys);
-  Py_XDECREF(self->callables);
+  Py_XDECREF(self->tokenizers);
   Py_XDECREF(self->model);
   free_instance(object);
 }

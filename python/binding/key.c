@@ -24,21 +24,21 @@ static PyObject *wrap(flipmark_status status, flipmark_key *key) {
 
 static PyObject *generate(PyObject *Py_UNUSED(type), PyObject *arguments) {
   flipmark_key_options options = {.size = sizeof options};
-  encoder source = {0};
+  text_source source = {0};
   int undetectable;
   if (!PyArg_ParseTuple(arguments, "zO&O&ddpO&O&Oz", &options.scheme, convert_count,
                         &options.context, convert_count, &options.variants, &options.gamma,
                         &options.delta, &undetectable, convert_count, &options.seed_bits,
-                        convert_count, &options.vocabulary, &source.callable,
+                        convert_count, &options.vocabulary, &source.object,
                         &options.tokenizer_name))
     return NULL;
   options.undetectable = undetectable;
-  flipmark_tokenizer tokenizer = encoder_callback(&source);
-  if (source.callable != Py_None) options.tokenizer = &tokenizer;
+  flipmark_tokenizer tokenizer = text_source_callback(&source);
+  if (source.object != Py_None) options.tokenizer = &tokenizer;
   flipmark_key *key = NULL;
   flipmark_status status = flipmark_key_generate(&options, &key);
   PyObject *self = wrap(status, key);
-  encoder_clear(&source);
+  text_source_clear(&source);
   return self;
 }
 
@@ -84,11 +84,11 @@ static PyObject *describe(PyObject *self, PyObject *Py_UNUSED(nothing)) {
                        "biases_logits", info->biases_logits ? Py_True : Py_False);
 }
 
-static PyObject *check_tokenizer(PyObject *self, PyObject *callable) {
-  encoder source = {.callable = callable};
-  flipmark_tokenizer tokenizer = encoder_callback(&source);
+static PyObject *check_tokenizer(PyObject *self, PyObject *given) {
+  text_source source = {.object = given};
+  flipmark_tokenizer tokenizer = text_source_callback(&source);
   PyObject *outcome = none_or_raise(flipmark_key_check_tokenizer(key_unwrap(self), &tokenizer));
-  encoder_clear(&source);
+  text_source_clear(&source);
   return outcome;
 }
 

@@ -38,14 +38,14 @@ static const char *read_window(void *read, const flipmark_token *ids, size_t cou
 
 bool model_attach(flipmark_detector *detector, PyObject *description) {
   flipmark_model model = {.size = sizeof model, .read = read_window};
-  encoder own = {0};
-  if (!PyArg_ParseTuple(description, "OOO&O&", &model.self, &own.callable, convert_count,
+  text_source own = {0};
+  if (!PyArg_ParseTuple(description, "OOO&O&", &model.self, &own.object, convert_count,
                         &model.vocabulary, convert_count, &model.window))
     return false;
-  flipmark_tokenizer tokenizer = encoder_callback(&own);
+  flipmark_tokenizer tokenizer = text_source_callback(&own);
   model.tokenizer = &tokenizer;
   flipmark_status status = flipmark_detector_set_model(detector, &model);
-  encoder_clear(&own);
+  text_source_clear(&own);
   if (status) raise_status(status);
   return !status;
 }

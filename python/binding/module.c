@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
-PyTypeObject *key_type, *sampler_type;
+PyTypeObject *key_type, *sampler_type, *tokenizer_type;
+PyObject *tokenizer_error;
 static PyTypeObject *detector_type;
-static PyObject *key_file_error, *tokenizer_error, *unmarkable_error;
+static PyObject *key_file_error, *unmarkable_error;
 
 static PyObject *exception_for(flipmark_status status) {
   switch (status) {
@@ -96,6 +97,7 @@ PyMODINIT_FUNC PyInit__core(void) {
   PyObject *module = PyModule_Create(&definition);
   if (module && add_type(module, &key_spec, &key_type) &&
       add_type(module, &sampler_spec, &sampler_type) &&
+      add_type(module, &tokenizer_spec, &tokenizer_type) &&
       add_type(module, &detector_spec, &detector_type) &&
       add_error(module, "flipmark.KeyFileError", "A key file is damaged, or is no key file.",
                 &key_file_error) &&

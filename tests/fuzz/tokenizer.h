@@ -1,7 +1,8 @@
 /* What the tokenizer's fuzz targets share. */
 #pragma once
 
-#include <tokenizer/model.h>
+#include <bpe/unicode.h>
+#include <tokenizer/open.h>
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
   char error[TOKENIZER_ERROR_SIZE] = "";
-  tokenizer *source = tokenizer_parse((slice){bytes, length}, error);
+  tokenizer *source = tokenizer_parse(bytes, length, error);
   require(source || *error);
   encoder *worker = source ? encoder_new(source) : NULL;
   if (worker)

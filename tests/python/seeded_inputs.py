@@ -1,6 +1,8 @@
 """Keys that are the same in every run, and a model that is only noise."""
 
+import json
 import random
+from pathlib import Path
 
 import flipmark
 import numpy
@@ -50,3 +52,12 @@ def write_text(key, tokenizer, steps=80, seed=0, **settings):
     )
     sampler = flipmark.Sampler(key, seed=seed, **settings)
     return tokenizer.decode([sampler.sample(row, words[:1000]) for row in toy_logits(steps, seed)])
+
+
+def with_own_pattern(tokenizer_file, folder):
+    """The same tokenizer, spelled so that flipmark's own encoder leaves it to `tokenizers`."""
+    settings = json.loads(Path(tokenizer_file).read_text())
+    idle = {"pattern": {"Regex": "never-in-any-text"}, "behavior": "Isolated", "invert": False}
+    settings["pre_tokenizer"]["pretokenizers"].insert(0, {"type": "Split", **idle})
+    (folder / "own.json").write_text(json.dumps(settings))
+    return folder / "own.json"

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import flipmark
 import pytest
-from seeded_inputs import HUB_NAME, PROSE, write_text
+from huggingface_hub import hf_hub_download
+from seeded_inputs import HUB_NAME, PROSE, with_own_pattern, write_text
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -43,7 +44,7 @@ def dist(tmp_path_factory):
 def test_the_sdist_holds_only_sources(dist):
     with tarfile.open(dist / f"flipmark-{flipmark.__version__}.tar.gz") as archive:
         suffixes = {Path(name).suffix for name in archive.getnames()}
-    sources = {".c", ".cu", ".cuh", ".h", ".py", ".pyi"}
+    sources = {".c", ".cu", ".cuh", ".h", ".inc", ".py", ".pyi"}
     assert suffixes <= sources | {"", ".md", ".toml", ".txt", ".typed"}
 
 
@@ -71,13 +72,14 @@ def test_tokenizers_1_gives_the_same_results(text_key, tokenizer, tmp_path):
         lead * 9 + marked + lead + PROSE * 3 for lead in ("", "Привет 世界🙂", " <|im_end|>\x04 \n")
     ]
     text_key.save(tmp_path / "my.key")
+    own = with_own_pattern(hf_hub_download(HUB_NAME, "tokenizer.json"), tmp_path).name
     code = (
         "import flipmark, json, sys, tokenizers; assert tokenizers.__version__ == '1.0.1';"
         "key, texts = flipmark.Key.load('my.key'), json.load(sys.stdin);"
         f"live = tokenizers.Tokenizer.from_pretrained('{HUB_NAME}');"
         "live.truncation = tokenizers.Truncation(9);"
         "print(json.dumps([flipmark.detect(key, text, tokenizer=source).to_dict()"
-        "                  for source in (None, live, live.compile()) for text in texts]))"
+        f"                 for source in ('{own}', live, live.compile()) for text in texts]))"
     )
     printed = python("-c", code, path=[folder, *sys.path], input=json.dumps(texts), cwd=tmp_path)
     assert json.loads(printed) == [flipmark.detect(text_key, text).to_dict() for text in texts] * 3

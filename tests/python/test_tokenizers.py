@@ -3,9 +3,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from flipmark import Key, TokenizerError, detect
+from flipmark import Key, TokenizerError, _core, detect
+from flipmark._library_encoder import LibraryEncoder
+from flipmark._tokenizer import open_encoder
 from huggingface_hub import hf_hub_download
-from seeded_inputs import HUB_NAME, PROSE, write_text
+from seeded_inputs import HUB_NAME, PROSE, with_own_pattern, write_text
 from tokenizers import Tokenizer
 
 GPT2 = "openai-community/gpt2"
@@ -64,11 +66,45 @@ def test_a_key_finds_its_tokenizer_from_any_folder(tokenizer_file, tmp_path, mon
         detect(Key.load(tmp_path / "my.key"), PROSE)
 
 
-def test_a_key_that_names_a_gguf_file_says_what_to_do(text_key, text, gguf_model):
+def test_a_key_may_name_a_gguf_file(text_key, text, gguf_model, tmp_path):
     key = Key.parse(text_key.export().replace(HUB_NAME, str(gguf_model)))
-    with pytest.raises(TokenizerError, match="GGUF.*tokenizer="):
-        detect(key, text)
-    assert detect(key, text, tokenizer=HUB_NAME)
+    assert detect(key, text) == detect(text_key, text)
+    with open(gguf_model, "rb") as file:
+        (tmp_path / "cut.gguf").write_bytes(file.read(9999))
+    with pytest.raises(TokenizerError, match="cut.gguf.*cut short"):
+        detect(key, text, tokenizer=tmp_path / "cut.gguf")
+
+
+def test_a_pattern_of_its_own_goes_through_tokenizers(text_key, text, tokenizer_file, tmp_path):
+    respelled = with_own_pattern(tokenizer_file, tmp_path)
+    assert isinstance(open_encoder(respelled), LibraryEncoder)
+    assert isinstance(open_encoder(tokenizer_file), _core.Tokenizer)
+    assert detect(text_key, text, tokenizer=respelled) == detect(text_key, text)
+
+
+def test_both_encoders_know_the_same_tokens(tokenizer_file):
+    library = Tokenizer.from_file(str(tokenizer_file))
+    library.add_tokens(["</think>"])
+    ours, theirs = _core.Tokenizer(library.to_str()), LibraryEncoder.parse(library.to_str())
+    spellings = ["</think>", "</think", "<|im_end|>", "Ġthe", " the", ""]
+    assert list(map(ours.token_id, spellings)) == list(map(theirs.token_id, spellings))
+    assert ours.token_id("</think>") == ours.vocabulary() - 1 == theirs.vocabulary() - 1
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        "{" + '"a":[' * 9999,
+        '{"model": {"vocab": {"\\ud800": 0, "a": 1}, "merges": []}}',
+        '{"model": {"vocab": {"a": 1%s}, "merges": []}}' % ("0" * 400),
+        '{"model": {"vocab": {"a": NaN}, "merges": []}}',
+    ],
+    ids=["deep", "surrogate", "huge", "nan"],
+)
+def test_json_that_only_python_reads_is_refused(contents):
+    bytewise = '{"pre_tokenizer": {"type": "ByteLevel"}, ' + contents[1:]
+    with pytest.raises(TokenizerError, match="damaged"):
+        _core.Tokenizer(bytewise)
 
 
 def test_what_is_no_tokenizer_is_named(tmp_path):

@@ -3,7 +3,7 @@
  * Standard input holds texts, each after its length. `ids` answers with the vocabulary's size, then
  * each text's count and ids; `ends` adds the ends. All are 32-bit words. `time` prints the CPU
  * seconds that opening and encoding took, the number of tokens and the sum of their ids. */
-#include <tokenizer/tokenizer.h>
+#include <tokenizer/open.h>
 
 #include <stdio.h>
 #include <stdlib.h>

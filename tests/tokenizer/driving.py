@@ -5,6 +5,7 @@ import struct
 import subprocess
 from array import array
 
+from flipmark import TokenizerError, _core
 from tokenizers import Tokenizer
 
 
@@ -59,9 +60,20 @@ def expected(path, texts):
         yield encoding.ids, [places[end] for _, end in encoding.offsets]
 
 
+def assert_same_in_python(path, texts, encodings):
+    try:
+        encode = _core.Tokenizer(path.read_bytes())
+    except TokenizerError as error:
+        assert "the split pattern" in str(error)
+    else:
+        assert [encode(text, True) for text in texts] == encodings
+
+
 def assert_same(driver, path, texts, name=None, ends=True):
     name = name or path
-    found = zip(driver.ids(name, texts), driver.ids_and_ends(name, texts), strict=True)
+    encodings = driver.ids_and_ends(name, texts)
+    assert_same_in_python(name, texts, encodings)
+    found = zip(driver.ids(name, texts), encodings, strict=True)
     for text, (ids, both), wanted in zip(texts, found, expected(path, texts), strict=True):
         assert ids == both[0] == wanted[0], ascii(text[:300])
         assert not ends or both[1] == wanted[1], ascii(text[:300])

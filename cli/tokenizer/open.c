@@ -1,6 +1,5 @@
-/* From a name to a tokenizer. */
+#include "open.h"
 #include "hub.h"
-#include "model.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,28 +8,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bytes are read as little-endian words");
-
-static bool finish_splitter(tokenizer *self, char *error) {
-  if (self->splitter.count) return true;
-  if (self->tokens.byte_level)
-    return UNSUPPORTED(error, "%s with no split into words", "ByteLevel");
-
-  return splitter_add(&self->splitter, SPLIT_SAFE_SPACES, error);
-}
-
-tokenizer *tokenizer_parse(slice file, char error[TOKENIZER_ERROR_SIZE]) {
-  unicode_prepare();
-  tokenizer *self = calloc(1, sizeof *self);
-  bool is_gguf = slice_starts_with(file, slice_of("GGUF"));
-  if ((self || FAILED(error, OUT_OF_MEMORY)) &&
-      (file.length || FAILED(error, "it is empty; fetch it again")) &&
-      (is_gguf ? read_gguf : read_json)(self, file, error) && finish_splitter(self, error))
-    return self;
-  tokenizer_close(self);
-  return NULL;
-}
 
 /* Mapping the file leaves a model's weights unread. */
 static tokenizer *open_file(const char *path, char *error) {
@@ -44,12 +21,12 @@ static tokenizer *open_file(const char *path, char *error) {
   } else if (!S_ISREG(status.st_mode)) {
     set_message(error, "it is not a regular file; save it to one first");
   } else if (!status.st_size) {
-    self = tokenizer_parse(slice_of(""), error);
+    self = tokenizer_parse("", 0, error);
   } else if ((contents = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0)) ==
              MAP_FAILED) {
     set_message(error, "it cannot be mapped into memory (%s)", strerror(errno));
   } else {
-    self = tokenizer_parse((slice){contents, (size_t)status.st_size}, error);
+    self = tokenizer_parse(contents, (size_t)status.st_size, error);
     munmap(contents, (size_t)status.st_size);
   }
   if (file >= 0) close(file);
@@ -60,7 +37,7 @@ static tokenizer *open_file(const char *path, char *error) {
 static tokenizer *download(hub_model *model, char *error) {
   byte_array file = {0};
   tokenizer *self = NULL;
-  if (hub_download(model, &file, error) && (self = tokenizer_parse(slice_of_array(&file), error)))
+  if (hub_download(model, &file, error) && (self = tokenizer_parse(file.items, file.count, error)))
     hub_store(model, slice_of_array(&file));
   free(file.items);
   return self;
@@ -80,17 +57,4 @@ tokenizer *tokenizer_open(const char *name, char error[TOKENIZER_ERROR_SIZE]) {
   tokenizer *self = missing ? download(&model, cause) : open_file(name, cause);
   if (!self) set_message(error, "cannot use the tokenizer '%.300s': %s", name, cause);
   return self;
-}
-
-uint32_t tokenizer_vocabulary(const tokenizer *self) {
-  uint32_t listed = (uint32_t)self->tokens.spellings.count;
-  return listed > self->added_limit ? listed : self->added_limit;
-}
-
-void tokenizer_close(tokenizer *self) {
-  if (!self) return;
-  for (size_t i = 0; i < STAGE_COUNT; i++) free(self->stages[i].added.nodes.items);
-  splitter_free(&self->splitter);
-  vocabulary_free(&self->tokens);
-  free(self);
 }

@@ -1,6 +1,7 @@
 /* Changes to a text before it is split, with the way back to its offsets. */
 #pragma once
 
+#include "host.h"
 #include "unicode.h"
 
 typedef enum { PREFIX_NEVER, PREFIX_ALWAYS, PREFIX_IF_MISSING } prefix_rule;
@@ -18,9 +19,9 @@ typedef struct {
 } anchor;
 
 typedef struct {
-  int32_t code;
-  int32_t order;    /* Its combining class. */
-  int32_t consumes; /* How many characters of the source it accounts for. */
+  uint32_t code;
+  uint32_t order;    /* Its combining class. */
+  uint32_t consumes; /* How many characters of the source it accounts for. */
   uint32_t place;
 } cluster_item;
 
@@ -28,6 +29,7 @@ typedef struct {
   byte_array text;
   ARRAY(anchor) anchors;
   ARRAY(cluster_item) cluster;
+  normal_forms *forms;
 } rewriter;
 
 /* `out` is the text itself if nothing changes. False if memory ran out. */

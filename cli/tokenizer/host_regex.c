@@ -1,15 +1,15 @@
-#include "split.h"
-
-#include "patterns.h"
+/* Split patterns for the encoder, by PCRE2. */
+#include <bpe/split.h>
 
 #include <stdlib.h>
 
-bool splitter_add(splitter *self, split_kind kind, char *error) {
-  if (self->count == SPLIT_STEP_LIMIT)
-    return UNSUPPORTED(error, "a pre-tokenizer of more than %d steps", SPLIT_STEP_LIMIT);
-  self->steps[self->count++] = (struct split_step){kind, NULL};
-  return true;
-}
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+struct regex_memory {
+  pcre2_match_data *match;
+  pcre2_match_context *limits;
+};
 
 /* Rewrites a pattern for PCRE2. Returns NULL, or the start of a construct that the two engines
  * could read differently. `out` has room for 16 bytes for each one of the pattern. */
@@ -57,16 +57,12 @@ static const char *translate(const char *pattern, char *out) {
   return NULL;
 }
 
-bool splitter_add_pattern(splitter *self, const char *pattern, char *error) {
-  split_kind kind = pattern_kind(pattern);
-  if (kind == SPLIT_GPT2 && self->count && self->steps[self->count - 1].kind == SPLIT_DIGITS) {
-    self->count--;
-    kind = SPLIT_DIGITS_GPT2;
-  }
-  if (!splitter_add(self, kind, error)) return false;
-  if (kind != SPLIT_PATTERN) return true;
+regex *regex_compile(const char *pattern, char *error) {
   char *translated = malloc(16 * strlen(pattern) + 8);
-  if (!translated) return FAILED(error, OUT_OF_MEMORY);
+  if (!translated) {
+    set_message(error, OUT_OF_MEMORY);
+    return NULL;
+  }
   const char *doubtful = translate(pattern, stpcpy(translated, "(*LF)"));
   int cause;
   PCRE2_SIZE offset;
@@ -74,29 +70,48 @@ bool splitter_add_pattern(splitter *self, const char *pattern, char *error) {
                               : pcre2_compile((PCRE2_SPTR)translated, PCRE2_ZERO_TERMINATED,
                                               PCRE2_UTF | PCRE2_UCP, &cause, &offset, NULL);
   free(translated);
-  if (doubtful)
-    return UNSUPPORTED(error, "'%.12s' in the split pattern '%.400s'", doubtful, pattern);
-  self->steps[self->count - 1].pattern = code;
   uint32_t shortest = 0;
   if (code) pcre2_pattern_info(code, PCRE2_INFO_MINLENGTH, &shortest);
-  if (!shortest) return UNSUPPORTED(error, "the split pattern '%.400s'", pattern);
-  pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* Without it, matching is only slower. */
-  return true;
+  if (shortest) {
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* Without it, matching is only slower. */
+    return (regex *)code;
+  }
+  pcre2_code_free(code);
+  if (doubtful)
+    set_message(error, "'%.12s' in the split pattern '%.400s'" NOT_SUPPORTED, doubtful, pattern);
+  else
+    set_message(error, "the split pattern '%.400s'" NOT_SUPPORTED, pattern);
+  return NULL;
 }
 
-void splitter_free(splitter *self) {
-  for (size_t i = 0; i < self->count; i++) pcre2_code_free(self->steps[i].pattern);
+void regex_free(regex *self) { pcre2_code_free((pcre2_code *)self); }
+
+static regex_memory *memory_new(void) {
+  regex_memory *memory = malloc(sizeof *memory);
+  if (!memory) return NULL;
+  *memory = (regex_memory){pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL)};
+  if (memory->match && memory->limits) return memory;
+  regex_memory_free(memory);
+  return NULL;
 }
 
-static size_t split_by_pattern(const pcre2_code *pattern, const split_context *context, slice text,
-                               uint32_t *cuts) {
+void regex_memory_free(regex_memory *memory) {
+  if (!memory) return;
+  pcre2_match_data_free(memory->match);
+  pcre2_match_context_free(memory->limits);
+  free(memory);
+}
+
+size_t regex_split(const regex *self, regex_memory **memory, slice text, uint32_t *cuts) {
+  if (!*memory && !(*memory = memory_new())) return 0;
+  const regex_memory *context = *memory;
   /* Enough to back out of the longest run several times, but not to search without end. */
   pcre2_set_match_limit(context->limits, (uint32_t)lesser(10000000 + 16 * text.length, UINT32_MAX));
   const PCRE2_SIZE *span = pcre2_get_ovector_pointer(context->match);
   size_t count = 0;
   while (count + 2 <= WORD_BATCH && cuts[count] < text.length) {
-    int status = pcre2_match(pattern, text.bytes, text.length, cuts[count], PCRE2_NO_UTF_CHECK,
-                             context->match, context->limits);
+    int status = pcre2_match((const pcre2_code *)self, text.bytes, text.length, cuts[count],
+                             PCRE2_NO_UTF_CHECK, context->match, context->limits);
     if (status == PCRE2_ERROR_NOMATCH) {
       cuts[++count] = (uint32_t)text.length;
       break;
@@ -105,33 +120,5 @@ static size_t split_by_pattern(const pcre2_code *pattern, const split_context *c
     if (span[0] > cuts[count]) cuts[++count] = (uint32_t)span[0];
     cuts[++count] = (uint32_t)span[1];
   }
-  return count;
-}
-
-static size_t digits_end(slice text, size_t at, bool alone) {
-  uint8_t digit = class_at(text, at) & CLASS_DIGIT;
-  do at += character_at(text, at).length;
-  while (!(alone && digit) && at < text.length && (class_at(text, at) & CLASS_DIGIT) == digit);
-  return at;
-}
-
-static size_t next_space(const vocabulary *unless_joined, slice text, size_t at) {
-  while (++at < text.length)
-    if (text.bytes[at] == ' ' &&
-        !(unless_joined && unless_joined->byte_junctions[text.bytes[at - 1] << 8 | ' ']))
-      break;
-  return at;
-}
-
-size_t split_some(const struct split_step *step, const split_context *context, slice text,
-                  uint32_t *cuts) {
-  split_kind kind = step->kind;
-  if (kind >= SPLIT_GPT2) return pattern_split(kind, text, cuts);
-  if (kind == SPLIT_PATTERN) return split_by_pattern(step->pattern, context, text, cuts);
-  size_t count = 0;
-  for (size_t at = cuts[0]; count < WORD_BATCH && at < text.length; cuts[++count] = (uint32_t)at)
-    at = kind == SPLIT_DIGITS || kind == SPLIT_DIGIT_RUNS
-             ? digits_end(text, at, kind == SPLIT_DIGITS)
-             : next_space(kind == SPLIT_SAFE_SPACES ? context->tokens : NULL, text, at);
   return count;
 }

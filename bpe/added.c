@@ -55,6 +55,12 @@ static const added_token *longest_at(const added_set *self, slice text, size_t a
   return longest;
 }
 
+const added_token *added_find(const added_set *self, slice content) {
+  size_t end = 0;
+  const added_token *token = longest_at(self, content, 0, &end);
+  return end == content.length ? token : NULL;
+}
+
 bool added_next(const added_set *self, slice text, added_match *match) {
   if (!self->active) return false;
   for (size_t start, end = match->end; (start = find_root(self, text, end)) < text.length;) {

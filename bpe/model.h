@@ -22,8 +22,5 @@ struct tokenizer {
   uint32_t added_limit; /* One more than the greatest id of an added token. */
 };
 
-/* From the contents of a tokenizer.json or a GGUF file. NULL on failure. */
-tokenizer *tokenizer_parse(slice file, char error[TOKENIZER_ERROR_SIZE]);
-
 bool read_json(tokenizer *self, slice file, char *error);
 bool read_gguf(tokenizer *self, slice file, char *error);

@@ -48,6 +48,14 @@ ALWAYS_INLINE character character_at(slice text, size_t at) {
   return (character){0xFFFD, 1};
 }
 
+/* Returns its length. */
+static inline size_t character_write(uint32_t code, uint8_t bytes[4]) {
+  size_t length = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  for (size_t i = length - 1; i; i--, code >>= 6) bytes[i] = 0x80 | (code & 63);
+  bytes[0] = (uint8_t)(length == 1 ? code : 0xFF00 >> length | code);
+  return length;
+}
+
 /* Where the character before `at` starts. `at` is above 0. */
 static inline size_t character_before(slice text, size_t at) {
   size_t start = at - 1;

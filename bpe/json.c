@@ -5,41 +5,42 @@
 #include <ctype.h>
 
 /* "" if there is no such string. */
-static const char *text_in(const json_t *object, const char *name) {
-  const char *text = json_string_value(json_object_get(object, name));
-  return text ? text : "";
+static const char *text_in(node object, const char *name) {
+  return (const char *)node_text(node_member(object, name)).bytes;
 }
 
-static bool has_text(const json_t *object, const char *name, const char *text) {
-  return !strcmp(text_in(object, name), text);
+static bool has_text(node object, const char *name, const char *text) {
+  return slice_is(node_text(node_member(object, name)), text);
 }
 
-static bool is_on(const json_t *object, const char *name) {
-  return json_is_true(json_object_get(object, name));
+static node_kind kind_in(node object, const char *name) {
+  return node_kind_of(node_member(object, name));
 }
 
-static bool is_off(const json_t *object, const char *name) {
-  return json_is_false(json_object_get(object, name));
+static bool is_on(node object, const char *name) { return kind_in(object, name) == NODE_TRUE; }
+static bool is_off(node object, const char *name) { return kind_in(object, name) == NODE_FALSE; }
+
+static bool matches_space(node step) {
+  return has_text(node_member(step, "pattern"), "String", " ");
 }
 
-static bool matches_space(const json_t *step) {
-  return has_text(json_object_get(step, "pattern"), "String", " ");
-}
-
-typedef bool step_reader(tokenizer *self, const json_t *step, char *error);
+typedef struct {
+  tokenizer *made;
+  const char *list; /* What a sequence calls its steps. */
+  bool (*read)(tokenizer *self, node step, char *error);
+  char *error;
+} step_reader;
 
 /* Reads a step, none, or each of a sequence. */
-static bool read_steps(tokenizer *self, const json_t *step, const char *list, step_reader *read,
-                       char *error) {
-  if (!step || json_is_null(step)) return true;
-  const json_t *steps = json_object_get(step, list);
-  if (!has_text(step, "type", "Sequence") || !json_is_array(steps)) return read(self, step, error);
-  for (size_t i = 0; i < json_array_size(steps); i++)
-    if (!read_steps(self, json_array_get(steps, i), list, read, error)) return false;
-  return true;
+static bool read_steps(void *context, UNUSED slice name, node step) {
+  const step_reader *reader = context;
+  if (node_kind_of(step) == NODE_NULL) return true;
+  return has_text(step, "type", "Sequence") && kind_in(step, reader->list) == NODE_LIST
+             ? node_each(node_member(step, reader->list), read_steps, context)
+             : reader->read(reader->made, step, reader->error);
 }
 
-static bool read_normalizer(tokenizer *self, const json_t *step, char *error) {
+static bool read_normalizer(tokenizer *self, node step, char *error) {
   rewrite_rules *rules = &self->stages[STAGE_RAW].rules;
   if (has_text(step, "type", "NFC") && !rules->marks_spaces && !rules->prefix)
     rules->compose = true;
@@ -59,7 +60,7 @@ static bool marks_spaces(const tokenizer *self) {
          self->stages[STAGE_NORMALIZED].rules.marks_spaces;
 }
 
-static bool read_byte_level(tokenizer *self, const json_t *step, char *error) {
+static bool read_byte_level(tokenizer *self, node step, char *error) {
   if (marks_spaces(self) || (is_on(step, "add_prefix_space") && self->splitter.count))
     return UNSUPPORTED(error, "its pre-tokenizer '%s', after the steps before it,", "ByteLevel");
   self->tokens.byte_level = true;
@@ -68,7 +69,7 @@ static bool read_byte_level(tokenizer *self, const json_t *step, char *error) {
   return is_off(step, "use_regex") || splitter_add_pattern(&self->splitter, PATTERN_GPT2, error);
 }
 
-static bool read_metaspace(tokenizer *self, const json_t *step, char *error) {
+static bool read_metaspace(tokenizer *self, node step, char *error) {
   if (!has_text(step, "replacement", SPACE_MARK) || self->splitter.count || marks_spaces(self))
     return UNSUPPORTED(error, "its pre-tokenizer '%s', with these settings,", "Metaspace");
   bool never = has_text(step, "prepend_scheme", "never") || is_off(step, "add_prefix_space");
@@ -78,13 +79,13 @@ static bool read_metaspace(tokenizer *self, const json_t *step, char *error) {
   return is_off(step, "split") || splitter_add(&self->splitter, SPLIT_SPACES, error);
 }
 
-static bool read_split(tokenizer *self, const json_t *step, char *error) {
+static bool read_split(tokenizer *self, node step, char *error) {
   bool inverted = is_on(step, "invert");
   /* Gemma splits at spaces when none are left. */
   if (marks_spaces(self) && matches_space(step) && !inverted) return true;
-  const json_t *regex = json_object_get(json_object_get(step, "pattern"), "Regex");
-  const char *pattern = json_string_value(regex);
-  if (!pattern || strlen(pattern) != json_string_length(regex) || marks_spaces(self))
+  slice spelled = node_text(node_member(node_member(step, "pattern"), "Regex"));
+  const char *pattern = (const char *)spelled.bytes;
+  if (!*pattern || strlen(pattern) != spelled.length || marks_spaces(self))
     return UNSUPPORTED(error, "its pre-tokenizer '%s', with this pattern,", "Split");
   if (!splitter_add_pattern(&self->splitter, pattern, error)) return false;
   /* The patterns that we know leave no gaps to remove. */
@@ -94,7 +95,7 @@ static bool read_split(tokenizer *self, const json_t *step, char *error) {
          UNSUPPORTED(error, "its split behavior '%.60s'", text_in(step, "behavior"));
 }
 
-static bool read_pre_tokenizer(tokenizer *self, const json_t *step, char *error) {
+static bool read_pre_tokenizer(tokenizer *self, node step, char *error) {
   if (self->tokens.byte_level)
     return UNSUPPORTED(error, "its pre-tokenizer '%.60s', after ByteLevel,", text_in(step, "type"));
   if (has_text(step, "type", "ByteLevel")) return read_byte_level(self, step, error);
@@ -106,24 +107,24 @@ static bool read_pre_tokenizer(tokenizer *self, const json_t *step, char *error)
   return UNSUPPORTED(error, "its pre-tokenizer '%.60s'", text_in(step, "type"));
 }
 
-static bool check_model_type(const json_t *model, char *error) {
-  if (!json_object_get(model, "vocab"))
+static bool check_model_type(node model, char *error) {
+  if (!kind_in(model, "vocab"))
     return FAILED(error, "it has no 'model' with a 'vocab', so it is no tokenizer.json; give the "
                          "file of that name, a GGUF file or the model's hub name");
   /* Old files leave the type out. */
   const char *type = text_in(model, "type");
   if (!*type)
-    type = json_object_get(model, "merges")                     ? "BPE"
-           : json_is_array(json_object_get(model, "vocab"))     ? "Unigram"
-           : json_object_get(model, "max_input_chars_per_word") ? "WordPiece"
-                                                                : "WordLevel";
+    type = kind_in(model, "merges")                     ? "BPE"
+           : kind_in(model, "vocab") == NODE_LIST       ? "Unigram"
+           : kind_in(model, "max_input_chars_per_word") ? "WordPiece"
+                                                        : "WordLevel";
   return !strcmp(type, "BPE") || UNSUPPORTED(error, "its model '%.60s'", type);
 }
 
-static bool read_model(tokenizer *self, const json_t *model, char *error) {
+static bool read_model(tokenizer *self, node model, char *error) {
   vocabulary *tokens = &self->tokens;
-  if (!tokens->by_spelling) return DAMAGED(error, "%s", "its model lacks tokens or merges");
-  if (json_number_value(json_object_get(model, "dropout")) != 0)
+  if (!json_read_tables(tokens, model, error)) return false;
+  if (node_number(node_member(model, "dropout")) != 0)
     return UNSUPPORTED(error, "its setting '%s'", "dropout");
   static const char *const affixes[] = {"continuing_subword_prefix", "end_of_word_suffix"};
   for (size_t i = 0; i < LENGTH_OF(affixes); i++)
@@ -143,16 +144,25 @@ static bool read_model(tokenizer *self, const json_t *model, char *error) {
   return true;
 }
 
-static bool read_added_token(tokenizer *self, const json_t *entry, uint32_t *next_id,
-                             rewriter *normalizer, char *error) {
-  const json_t *text = json_object_get(entry, "content");
-  if (!json_is_string(text)) return DAMAGED(error, "%s", "an added token has no content");
-  slice content = {(const uint8_t *)json_string_value(text), json_string_length(text)};
+typedef struct {
+  tokenizer *made;
+  uint32_t next_id;
+  rewriter normalizer;
+  char *error;
+} added_reader;
+
+static bool read_added_token(void *context, UNUSED slice name, node entry) {
+  added_reader *reader = context;
+  tokenizer *self = reader->made;
+  char *error = reader->error;
+  if (kind_in(entry, "content") != NODE_TEXT)
+    return DAMAGED(error, "%s", "an added token has no content");
+  slice content = node_text(node_member(entry, "content"));
   if (!content.length) return true;
   added_token token = {vocabulary_find(&self->tokens, content), is_on(entry, "special"),
                        is_on(entry, "lstrip"), is_on(entry, "rstrip")};
   /* `tokenizers` numbers new tokens itself, whatever ids the file gives them. */
-  if (token.id == NO_TOKEN) token.id = (*next_id)++;
+  if (token.id == NO_TOKEN) token.id = reader->next_id++;
   if (token.id >= self->added_limit) self->added_limit = token.id + 1;
   if (token.id >= TOKEN_LIMIT || content.length > SPELLING_LIMIT ||
       (is_on(entry, "single_word") && !token.special))
@@ -164,18 +174,15 @@ static bool read_added_token(tokenizer *self, const json_t *entry, uint32_t *nex
     return UNSUPPORTED(error, "the added token '%.*s', which is normalized and strips spaces,",
                        SHOWN(content));
   return ((number == STAGE_RAW ||
-           rewrite(normalizer, self->stages[STAGE_RAW].rules, content, &content)) &&
+           rewrite(&reader->normalizer, self->stages[STAGE_RAW].rules, content, &content)) &&
           added_insert(&self->stages[number].added, content, token)) ||
          FAILED(error, OUT_OF_MEMORY);
 }
 
-static bool read_added_tokens(tokenizer *self, const json_t *list, char *error) {
-  rewriter normalizer = {0};
-  uint32_t next_id = (uint32_t)self->tokens.token_count;
-  bool ok = true;
-  for (size_t i = 0; ok && i < json_array_size(list); i++)
-    ok = read_added_token(self, json_array_get(list, i), &next_id, &normalizer, error);
-  rewriter_free(&normalizer);
+static bool read_added_tokens(tokenizer *self, node list, char *error) {
+  added_reader reader = {self, (uint32_t)self->tokens.token_count, .error = error};
+  bool ok = node_each(list, read_added_token, &reader);
+  rewriter_free(&reader.normalizer);
   /* `tokenizers` would encode that white space twice. */
   for (size_t i = 0; ok && i < STAGE_COUNT; i++)
     if (self->stages[i].added.takes_space_after && self->stages[i].added.starts_with_space)
@@ -184,15 +191,17 @@ static bool read_added_tokens(tokenizer *self, const json_t *list, char *error) 
   return ok;
 }
 
-static bool read_settings(tokenizer *self, const json_t *root, char *error) {
-  const json_t *model = json_object_get(root, "model");
+static bool read_root(void *context, slice name, node root) {
+  tokenizer *self = ((step_reader *)context)->made;
+  char *error = ((step_reader *)context)->error;
+  step_reader normalizers = {self, "normalizers", read_normalizer, error},
+              pre_tokenizers = {self, "pretokenizers", read_pre_tokenizer, error};
+  node model = node_member(root, "model");
   return check_model_type(model, error) &&
-         read_steps(self, json_object_get(root, "normalizer"), "normalizers", read_normalizer,
-                    error) &&
-         read_steps(self, json_object_get(root, "pre_tokenizer"), "pretokenizers",
-                    read_pre_tokenizer, error) &&
+         read_steps(&normalizers, name, node_member(root, "normalizer")) &&
+         read_steps(&pre_tokenizers, name, node_member(root, "pre_tokenizer")) &&
          read_model(self, model, error) &&
-         read_added_tokens(self, json_object_get(root, "added_tokens"), error);
+         read_added_tokens(self, node_member(root, "added_tokens"), error);
 }
 
 bool read_json(tokenizer *self, slice file, char *error) {
@@ -202,8 +211,5 @@ bool read_json(tokenizer *self, slice file, char *error) {
   if (!slice_starts_with(slice_between(file, start, file.length), slice_of("{")))
     return FAILED(error, "it is neither a tokenizer.json in UTF-8 nor a GGUF file; give one of "
                          "those, or the model's hub name");
-  json_t *root = json_read_tables(&self->tokens, file, error);
-  bool ok = root && read_settings(self, root, error);
-  json_decref(root);
-  return ok;
+  return host_read_json(file, read_root, &(step_reader){self, .error = error}, error);
 }

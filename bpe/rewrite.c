@@ -1,7 +1,6 @@
 #include "rewrite.h"
 
 #include <stdlib.h>
-#include <utf8proc.h>
 
 static size_t copied_so_far(const rewriter *self) {
   return self->anchors.count ? self->anchors.items[self->anchors.count - 1].resumes : 0;
@@ -11,19 +10,19 @@ static bool copy_up_to(rewriter *self, slice text, size_t end) {
   return append(&self->text, slice_between(text, copied_so_far(self), end));
 }
 
-static bool put_character(rewriter *self, int32_t code, size_t source, size_t resumes) {
+static bool put_character(rewriter *self, uint32_t code, size_t source, size_t resumes) {
   uint8_t bytes[4];
-  return append(&self->text, (slice){bytes, (size_t)utf8proc_encode_char(code, bytes)}) &&
+  return append(&self->text, (slice){bytes, character_write(code, bytes)}) &&
          PUSH(self->anchors,
               (anchor){(uint32_t)self->text.count, (uint32_t)source, (uint32_t)resumes});
 }
 
 /* ---- NFC, a cluster at a time ----
- * utf8proc's own keeps no offsets, and sorts a long run of marks in quadratic time. */
+ * A library's own keeps no offsets, and sorts a long run of marks in quadratic time. */
 
 static int by_combining_order(const void *a, const void *b) {
   const cluster_item *left = a, *right = b;
-  if (left->order != right->order) return left->order - right->order;
+  if (left->order != right->order) return left->order < right->order ? -1 : 1;
   return left->place < right->place ? -1 : 1;
 }
 
@@ -31,11 +30,9 @@ static bool decompose(rewriter *self, slice cluster) {
   self->cluster.count = 0;
   for (size_t at = 0; at < cluster.length;) {
     character next = character_at(cluster, at);
-    int32_t parts[8];
-    ptrdiff_t count = utf8proc_decompose_char((int32_t)next.code, parts, LENGTH_OF(parts),
-                                              UTF8PROC_DECOMPOSE, NULL);
-    for (ptrdiff_t i = 0; i < count; i++) {
-      cluster_item item = {parts[i], utf8proc_get_property(parts[i])->combining_class, i == 0,
+    uint32_t parts[MOST_PARTS];
+    for (size_t i = 0, count = normal_decompose(self->forms, next.code, parts); i < count; i++) {
+      cluster_item item = {parts[i], normal_combining_class(self->forms, parts[i]), i == 0,
                            (uint32_t)self->cluster.count};
       if (!PUSH(self->cluster, item)) return false;
     }
@@ -54,10 +51,9 @@ static void recompose(rewriter *self) {
   size_t kept = 0;
   for (size_t i = 0; i < self->cluster.count; i++) {
     if (starter && (starter == &items[kept - 1] || items[kept - 1].order < items[i].order)) {
-      int32_t pair[2] = {starter->code, items[i].code};
-      /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): these are flags. */
-      if (utf8proc_normalize_utf32(pair, 2, UTF8PROC_COMPOSE | UTF8PROC_STABLE) == 1) {
-        starter->code = pair[0];
+      uint32_t composed = normal_compose(self->forms, starter->code, items[i].code);
+      if (composed) {
+        starter->code = composed;
         starter->consumes += items[i].consumes;
         continue;
       }
@@ -76,7 +72,7 @@ static bool compose_cluster(rewriter *self, slice text, size_t start, size_t end
   for (size_t i = 0, at = start; i < self->cluster.count; i++) {
     cluster_item item = self->cluster.items[i];
     size_t source = at;
-    for (int32_t taken = 0; taken < item.consumes && at < end; taken++) {
+    for (uint32_t taken = 0; taken < item.consumes && at < end; taken++) {
       at += character_at(text, at).length;
       if (!taken) source = at;
     }
@@ -104,22 +100,32 @@ static size_t find_unstable(slice text, size_t at) {
 }
 
 /* Whether the cluster is one unstable character that nothing can change: marks in Thai or Hindi. */
-static bool is_settled(slice text, size_t start, size_t end) {
+static bool is_settled(const rewriter *self, slice text, size_t start, size_t end) {
   character only = character_at(text, start);
-  return start + only.length == end && !utf8proc_get_property((int32_t)only.code)->decomp_type &&
-         utf8proc_get_property((int32_t)only.code)->decomp_seqindex == UINT16_MAX;
+  uint32_t parts[MOST_PARTS];
+  return start + only.length == end && normal_decompose(self->forms, only.code, parts) == 1 &&
+         parts[0] == only.code;
 }
 
-static bool compose(rewriter *self, slice text) {
-  for (size_t start, end = 0; (start = find_unstable(text, end)) < text.length;) {
+static bool compose_from(rewriter *self, slice text, size_t start) {
+  for (size_t end = 0; start < text.length; start = find_unstable(text, end)) {
     size_t before = start > end ? character_before(text, start) : start;
     bool has_base = before >= end && class_at(text, before) & CLASS_BASE;
     for (end = start; end < text.length && class_at(text, end) & CLASS_UNSTABLE;)
       end += character_at(text, end).length;
     if (has_base) start = before;
-    if (!is_settled(text, start, end) && !compose_cluster(self, text, start, end)) return false;
+    if (!is_settled(self, text, start, end) && !compose_cluster(self, text, start, end))
+      return false;
   }
   return true;
+}
+
+static bool compose(rewriter *self, slice text) {
+  size_t first = find_unstable(text, 0);
+  if (first == text.length) return true;
+  self->forms = normal_forms_open();
+  bool done = compose_from(self, text, first);
+  return normal_forms_close(self->forms) && done;
 }
 
 /* ---- Spaces ---- */

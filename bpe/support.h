@@ -15,6 +15,7 @@
 #define CLONED
 #endif
 
+#define UNUSED __attribute__((unused))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 typedef struct {
@@ -90,8 +91,7 @@ __attribute__((format(printf, 2, 3), cold)) void set_message(char error[TOKENIZE
 #define OUT_OF_MEMORY "out of memory"
 #define DAMAGED(error, format, ...)                                                                \
   FAILED(error, "it is damaged or cut short (" format "); fetch it again", __VA_ARGS__)
-#define UNSUPPORTED(error, format, ...)                                                            \
-  FAILED(error,                                                                                    \
-         format " is not supported; tokenize the text yourself, with flipmark's Python package "   \
-                "or as JSON Lines rows with an 'ids' array",                                       \
-         __VA_ARGS__)
+#define NOT_SUPPORTED                                                                              \
+  " is not supported; tokenize the text yourself, with flipmark's Python package "                 \
+  "or as JSON Lines rows with an 'ids' array"
+#define UNSUPPORTED(error, format, ...) FAILED(error, format NOT_SUPPORTED, __VA_ARGS__)

@@ -1,10 +1,8 @@
 /* Cutting text into words, which merges never cross. */
 #pragma once
 
+#include "host.h"
 #include "vocabulary.h"
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 
 #define PATTERN_SPACES "\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+"
 #define PATTERN_CONTRACTION "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
@@ -28,7 +26,7 @@
 #define PATTERN_O200K PATTERN_CASED(PATTERN_CONTRACTION "?", "\\p{N}{1,3}")
 
 typedef enum {
-  SPLIT_PATTERN,     /* Any other pattern, by PCRE2. */
+  SPLIT_PATTERN,     /* Any other pattern, by the host. */
   SPLIT_DIGITS,      /* Each digit alone. */
   SPLIT_DIGIT_RUNS,  /* Digits apart from the rest. */
   SPLIT_SPACES,      /* Before each space. */
@@ -48,15 +46,14 @@ enum { SPLIT_STEP_LIMIT = 8, WORD_BATCH = 1024 };
 typedef struct {
   struct split_step {
     split_kind kind;
-    pcre2_code *pattern;
+    regex *pattern;
   } steps[SPLIT_STEP_LIMIT];
   size_t count;
 } splitter;
 
 typedef struct {
   const vocabulary *tokens;
-  pcre2_match_data *match;
-  pcre2_match_context *limits;
+  regex_memory *memory;
 } split_context;
 
 bool splitter_add(splitter *self, split_kind kind, char *error);
@@ -66,5 +63,5 @@ void splitter_free(splitter *self);
 
 /* A piece starts at cuts[0], before the end of the text. Writes the ends of up to WORD_BATCH pieces
  * after it, and returns how many: 0 if a pattern needed too much work. */
-size_t split_some(const struct split_step *step, const split_context *context, slice text,
+size_t split_some(const struct split_step *step, split_context *context, slice text,
                   uint32_t *cuts);

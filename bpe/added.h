@@ -27,11 +27,12 @@ typedef struct {
 
 typedef struct {
   size_t start, end; /* With the spaces that it takes. */
-
   uint32_t id;
 } added_match;
 
 /* False if memory ran out. */
 bool added_insert(added_set *self, slice content, added_token token);
+/* NULL if no token is exactly this. */
+const added_token *added_find(const added_set *self, slice content);
 /* Moves `match`, which starts as zeros, to the next token: the leftmost, then the longest. */
 bool added_next(const added_set *self, slice text, added_match *match);

@@ -61,13 +61,11 @@ uint32_t vocabulary_find(const vocabulary *self, slice spelled) {
 static uint32_t find_text(const vocabulary *self, slice text) {
   uint8_t spelled[3 * SPELLING_LIMIT];
   size_t length = 0;
-
   for (size_t i = 0; i < text.length; i++) {
     uint8_t byte = text.bytes[i];
     uint32_t letter = letter_of_byte(byte);
     if (self->byte_level && letter >= 0x80) {
-      spelled[length++] = (uint8_t)(0xC0 | letter >> 6);
-      spelled[length++] = 0x80 | (letter & 63);
+      length += character_write(letter, spelled + length);
     } else if (byte == ' ') {
       for (size_t j = 0; j < 3; j++) spelled[length++] = SPACE_MARK[j];
     } else {
@@ -239,7 +237,6 @@ static bool index_merges(vocabulary *self, const token_edges *edges, char *error
 }
 
 bool vocabulary_finish(vocabulary *self, char *error) {
-
   self->lengths = calloc(self->spellings.count, sizeof *self->lengths);
   if (!self->byte_level) self->character_tokens = calloc(CODE_LIMIT, sizeof(uint32_t));
   token_edges *edges = calloc(self->spellings.count, sizeof *edges);

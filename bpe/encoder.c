@@ -115,10 +115,8 @@ encoder *encoder_new(const tokenizer *source) {
   encoder *self = calloc(1, sizeof *self);
   if (!self) return NULL;
   self->source = source;
-  self->splitting = (split_context){&source->tokens, pcre2_match_data_create(1, NULL),
-                                    pcre2_match_context_create(NULL)};
-  if ((self->words = words_new(&source->tokens)) && self->splitting.match &&
-      self->splitting.limits && RESERVE(self->ids, 1) && RESERVE(self->ends, 1))
+  self->splitting.tokens = &source->tokens;
+  if ((self->words = words_new(&source->tokens)) && RESERVE(self->ids, 1) && RESERVE(self->ends, 1))
     return self;
   encoder_free(self);
   return NULL;
@@ -131,8 +129,7 @@ flipmark_tokenizer encoder_callback(encoder *self) {
 void encoder_free(encoder *self) {
   if (!self) return;
   for (size_t i = 0; i < STAGE_COUNT; i++) rewriter_free(&self->rewriters[i]);
-  pcre2_match_data_free(self->splitting.match);
-  pcre2_match_context_free(self->splitting.limits);
+  regex_memory_free(self->splitting.memory);
   words_free(self->words);
   free(self->ids.items);
   free(self->ends.items);

@@ -1,4 +1,4 @@
-/* Byte-pair encoding from a tokenizer.json or a GGUF file. */
+/* Byte-pair encoding from a tokenizer.json or a GGUF file. Link it with what host.h declares. */
 #pragma once
 
 #include <flipmark.h>
@@ -10,11 +10,13 @@ typedef struct tokenizer tokenizer;
 /* One thread's buffers and cache. */
 typedef struct encoder encoder;
 
-/* `name` is a tokenizer.json, a folder that holds one, a GGUF file or a hub name. On failure,
- * returns NULL and writes the cause and the way out. */
-tokenizer *tokenizer_open(const char *name, char error[TOKENIZER_ERROR_SIZE]);
+/* From the contents of either kind of file, which it does not keep. On failure, returns NULL and
+ * writes the cause and the way out. */
+tokenizer *tokenizer_parse(const void *contents, size_t length, char error[TOKENIZER_ERROR_SIZE]);
 /* One more than the greatest id. */
 uint32_t tokenizer_vocabulary(const tokenizer *self);
+/* The id of a token as its file spells it, or -1. */
+flipmark_token tokenizer_find(const tokenizer *self, const char *spelled);
 void tokenizer_close(tokenizer *self);
 
 /* NULL if memory ran out. The tokenizer must outlive it. */

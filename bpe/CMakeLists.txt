@@ -1,0 +1,5 @@
+find_package(Threads REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(flipmark_bpe OBJECT ${sources})
+target_include_directories(flipmark_bpe PUBLIC ../include INTERFACE ..)
+target_link_libraries(flipmark_bpe PUBLIC Threads::Threads)
