@@ -19,3 +19,8 @@ if(FLIPMARK_COMMAND)
   add_executable(bench_validity validity.c)
   target_link_libraries(bench_validity PRIVATE toy_model flipmark_cli)
 endif()
+
+if(FLIPMARK_COMMAND AND llama_FOUND)
+  add_executable(bench_overview overview/library.c bare_maximum.c llama_chains.c)
+  target_link_libraries(bench_overview PRIVATE stopwatch flipmark_cli)
+endif()

@@ -4,11 +4,14 @@
 #include <math.h>
 #include <time.h>
 
-double microseconds(void) {
+static double read_clock(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  clock_gettime(clock, &now);
   return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
 }
+
+double microseconds(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+double wall_microseconds(void) { return read_clock(CLOCK_MONOTONIC); }
 
 double time_calls(void (*call)(void *), void *context, size_t calls) {
   double least = INFINITY;

@@ -4,6 +4,7 @@
 
 /* This thread's CPU time. */
 double microseconds(void);
+double wall_microseconds(void); /* Far cheaper to read. */
 
 /* The microseconds that one call takes: the least of five means, each over `calls` calls. */
 double time_calls(void (*call)(void *), void *context, size_t calls);

@@ -18,8 +18,19 @@ CHAINS: dict[str, dict[str, float]] = {
 
 
 @contextmanager
-def serving(prefix: list[str], model: str, socket: Path) -> Iterator[httpx.Client]:
-    command = [*prefix, "llama-server", "-m", model, "-t", "1", "-c", "512", "-np", "1"]
+def serving(prefix: list[str], model: str, socket: Path, slots: int = 1) -> Iterator[httpx.Client]:
+    command = [
+        *prefix,
+        "llama-server",
+        "-m",
+        model,
+        "-t",
+        "1",
+        "-c",
+        str(512 * slots),
+        "-np",
+        str(slots),
+    ]
     command += ["--host", str(socket)]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     transport = httpx.HTTPTransport(uds=str(socket))

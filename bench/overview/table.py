@@ -1,0 +1,52 @@
+"""The table's rows, and the clock."""
+
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+ROUNDS = 3
+COLUMNS = ["C", "Command", "Python", "HTTP", "Fastest peer", "Limit"]
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def least(measure: Callable[[], float]) -> float:
+    return min(measure() for _ in range(ROUNDS))
+
+
+def output_of(*line: object) -> str:
+    done = subprocess.run(list(map(str, line)), capture_output=True, text=True)
+    assert done.returncode in (0, 1, 3), done.stderr
+    return done.stdout
+
+
+def command_seconds(*arguments: object) -> float:
+    return least(lambda: seconds(lambda: output_of("build/flipmark", *arguments)))
+
+
+def make_key(path: Path, tokenizer: object, *settings: str) -> Path:
+    output_of("build/flipmark", "keygen", "-o", path, "--tokenizer", tokenizer, *settings)
+    return path
+
+
+def shown(taken: float | None) -> str:
+    if taken is None:
+        return ""
+    scale, unit = next(
+        x for x in [(1e6, "µs"), (1e3, "ms"), (1, "s")] if taken * x[0] < 999.5 or x[0] == 1
+    )
+    return f"{taken * scale:.{0 if taken * scale >= 9.95 else 1}f} {unit}"
+
+
+def print_header() -> None:
+    print("| Feature | Input |", " | ".join(COLUMNS), "|\n|---|---|" + "--:|" * len(COLUMNS))
+
+
+def print_row(feature: str, size: str, *cells: float | None) -> None:
+    assert len(cells) == len(COLUMNS)
+    print(f"| {feature} | {size} |", " | ".join(map(shown, cells)), "|", flush=True)
