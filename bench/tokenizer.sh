@@ -2,4 +2,4 @@
 # The tokenizer beside tokenizers 1.x.
 set -eu
 bench/corpus.sh
-PYTHONPATH=tests/tokenizer python bench/tokenizer_speed.py
+FLIPMARK_CACHE=off PYTHONPATH=tests/tokenizer python bench/tokenizer_speed.py

@@ -211,5 +211,7 @@ bool read_json(tokenizer *self, slice file, char *error) {
   if (!slice_starts_with(slice_between(file, start, file.length), slice_of("{")))
     return FAILED(error, "it is neither a tokenizer.json in UTF-8 nor a GGUF file; give one of "
                          "those, or the model's hub name");
+  if (file.length > TOKENIZER_JSON_LIMIT)
+    return FAILED(error, "it is over 256 MiB, as no tokenizer.json is; is it the right file?");
   return host_read_json(file, read_root, &(step_reader){self, .error = error}, error);
 }

@@ -19,6 +19,7 @@ struct tokenizer {
   bool prefix_first_only; /* The second stage adds its space only at the start of the text. */
   splitter splitter;
   vocabulary tokens;
+  size_t image_size;    /* If not 0, this struct and its tables are one image. */
   uint32_t added_limit; /* One more than the greatest id of an added token. */
 };
 

@@ -40,6 +40,10 @@ flipmark_token tokenizer_find(const tokenizer *self, const char *spelled) {
 
 void tokenizer_close(tokenizer *self) {
   if (!self) return;
+  if (self->image_size) {
+    table_free(self, self->image_size);
+    return;
+  }
   for (size_t i = 0; i < STAGE_COUNT; i++) free(self->stages[i].added.nodes.items);
   splitter_free(&self->splitter);
   vocabulary_free(&self->tokens);

@@ -3,7 +3,7 @@
 
 #include <flipmark.h>
 
-enum { TOKENIZER_ERROR_SIZE = 1024 };
+enum { TOKENIZER_ERROR_SIZE = 1024, TOKENIZER_JSON_LIMIT = 256 << 20 };
 
 /* Immutable, so threads may share one. */
 typedef struct tokenizer tokenizer;

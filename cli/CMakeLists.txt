@@ -1,17 +1,20 @@
 find_package(Threads REQUIRED)
 pkg_check_modules(command_libraries REQUIRED IMPORTED_TARGET GLOBAL
-  jansson libsodium libutf8proc simdjson)
-
-add_subdirectory(tokenizer)
+  jansson libpcre2-8>=10.40 libsodium libutf8proc simdjson)
+# Not by pkg-config, which also wants the files of all that libcurl was linked with.
+find_path(curl_include curl/curl.h REQUIRED)
+find_library(curl_library curl REQUIRED)
 
 # All but main, so that the fuzzers can call a subcommand too.
-file(GLOB sources CONFIGURE_DEPENDS check/*.c import/*.c import/*.cpp input/*.c input/*.cpp)
-add_library(flipmark_cli STATIC arguments.c describe.c help.c output.c ${sources}
-  serve/serve_command.c serve/signed_result.c serve/small_file.c serve/verify.c
+file(GLOB sources CONFIGURE_DEPENDS check/*.c import/*.c import/*.cpp input/*.c input/*.cpp
+  tokenizer/*.c tokenizer/*.cpp)
+add_library(flipmark_cli STATIC arguments.c describe.c help.c interrupt.c output.c whole_file.c
+  ${sources} serve/serve_command.c serve/signed_result.c serve/small_file.c serve/verify.c
   write/generate_command.c write/wrap.c)
 target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(flipmark_cli SYSTEM PRIVATE ${curl_include})
 target_link_libraries(flipmark_cli PUBLIC
-  flipmark_tokenizer flipmark_static PkgConfig::command_libraries Threads::Threads m)
+  flipmark_bpe flipmark_static PkgConfig::command_libraries ${curl_library} Threads::Threads m)
 # Where libiconv is installed, its header hides the C library's.
 find_library(iconv_library iconv)
 if(iconv_library)
@@ -42,7 +45,6 @@ endif()
 
 # ---- serve ----
 
-# Not by pkg-config, which also wants the files of all that libmicrohttpd was linked with.
 find_path(microhttpd_include microhttpd.h)
 find_library(microhttpd_library microhttpd)
 if(microhttpd_include AND microhttpd_library)

@@ -1,4 +1,5 @@
 #include "command.h"
+#include "interrupt.h"
 #include "output.h"
 
 #include <errno.h>
@@ -48,6 +49,7 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+  interrupt_start();
   int status = dispatch(argc, argv);
   if (fflush(stdout) != 0 || ferror(stdout))
     return fail("the output is incomplete: %s", strerror(errno));

@@ -42,7 +42,9 @@ def marked_like(key_path: Path, pages: list[str], tokenizer: Tokenizer) -> list[
     key, random, written = flipmark.Key.load(key_path), numpy.random.default_rng(1), []
     encoded = tokenizer.encode_batch(pages, add_special_tokens=False)
     spelled = (pair for page in encoded for pair in zip(page.ids, page.tokens, strict=True))
-    words = numpy.unique([token for token, word in spelled if word[0] == "Ġ" and word[1:].isalpha()])
+    words = numpy.unique(
+        [token for token, word in spelled if word[0] == "Ġ" and word[1:].isalpha()]
+    )
     for page in encoded:
         sampler, even = flipmark.Sampler(key, seed=1), numpy.zeros(8, numpy.float32)
         for _ in page.ids:

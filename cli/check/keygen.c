@@ -1,4 +1,5 @@
 #include "command.h"
+#include "interrupt.h"
 #include "output.h"
 #include "tokenizer/open.h"
 
@@ -31,7 +32,7 @@ static bool spells_tokens_in_bits(const flipmark_key_options *options) {
 
 static int write_key(const flipmark_key_options *options, const char *path) {
   flipmark_key *key = NULL;
-  if (flipmark_key_generate(options, &key) || flipmark_key_save(key, path)) {
+  if (flipmark_key_generate(options, &key) || save_key_uninterrupted(key, path)) {
     flipmark_key_free(key);
     return fail("%s", flipmark_last_error());
   }

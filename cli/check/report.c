@@ -4,6 +4,7 @@
 #include "input/walk.h"
 #include "output.h"
 #include "page.h"
+#include "whole_file.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -16,8 +17,9 @@
 enum { DETAIL_BUDGET = 8 << 20, LISTING_BUDGET = 12 << 20 };
 
 struct html_report {
-  char *path, *folder;
+  char *path;
   FILE *entries; /* Nameless, so that an interrupted run leaves nothing behind. */
+  int write_error;
   long spent[2];
   size_t shortened, unlisted;
 };
@@ -46,12 +48,11 @@ static const char *why_not_replace(const char *path, char *const *inputs) {
 html_report *report_start(const char *path, char *const *inputs) {
   html_report *self = must_have(calloc(1, sizeof *self));
   char *scratch = formatted("%s", path);
-  self->folder = formatted("%s", dirname(scratch));
   self->path = formatted("%s", path);
-  free(scratch);
   const char *problem = why_not_replace(path, inputs);
-  if (!problem && (access(self->folder, W_OK) != 0 || !(self->entries = tmpfile())))
+  if (!problem && (access(dirname(scratch), W_OK) != 0 || !(self->entries = tmpfile())))
     problem = strerror(errno);
+  free(scratch);
   if (!problem) return self;
   fail("--html %s: %s", path, problem);
   report_free(self);
@@ -68,39 +69,42 @@ void report_add(html_report *self, const row *input, const finding *found) {
   self->shortened += !detailed;
   long before = ftell(self->entries);
   page_print_entry(self->entries, input, found, detailed);
+  if (ferror(self->entries) && !self->write_error) self->write_error = errno;
   *spent += ftell(self->entries) - before;
 }
 
-static bool write_page(html_report *self, FILE *out, const tally *count, double alpha) {
-  page_print_start(out, count, alpha, self->shortened, self->unlisted);
-  if (ferror(self->entries) || fseek(self->entries, 0, SEEK_SET) != 0) return false;
+typedef struct {
+  const html_report *report;
+  const tally *count;
+  double alpha;
+} page_contents;
+
+static bool write_page(FILE *out, const void *context) {
+  const page_contents *page = context;
+  FILE *entries = page->report->entries;
+  page_print_start(out, page->count, page->alpha, page->report->shortened, page->report->unlisted);
+  if (fseek(entries, 0, SEEK_SET) != 0) return false;
   char block[1 << 16];
-  while (!feof(self->entries) && !ferror(self->entries))
-    fwrite(block, 1, fread(block, 1, sizeof block, self->entries), out);
+  while (!feof(entries) && !ferror(entries))
+    fwrite(block, 1, fread(block, 1, sizeof block, entries), out);
   page_print_end(out);
-  return !ferror(self->entries) && !ferror(out);
+  return !ferror(entries);
 }
 
 bool report_save(html_report *self, const tally *count, double alpha) {
   const char *problem = why_not_replace(self->path, (char *const[]){NULL});
   if (problem) return !fail("--html %s: %s", self->path, problem);
-  char *draft = formatted("%s/.flipmark-XXXXXX", self->folder);
-  int descriptor = mkstemp(draft);
-  FILE *out = descriptor < 0 ? NULL : must_have(fdopen(descriptor, "w"));
-  bool saved = out && write_page(self, out, count, alpha);
-  if (out && fclose(out) != 0) saved = false;
-  if (!saved || rename(draft, self->path) != 0) {
-    saved = !fail("--html %s: no report was written: %s", self->path, strerror(errno));
-    if (out) unlink(draft);
-  }
-  free(draft);
-  return saved;
+  if (self->write_error)
+    return !fail("--html %s: no report was written, for want of a temporary file: %s", self->path,
+                 strerror(self->write_error));
+  return whole_file(self->path, FILE_PRIVATE | FILE_REPLACES, write_page,
+                    &(page_contents){self, count, alpha}) ||
+         !fail("--html %s: no report was written: %s", self->path, strerror(errno));
 }
 
 void report_free(html_report *self) {
   if (!self) return;
   if (self->entries) fclose(self->entries);
   free(self->path);
-  free(self->folder);
   free(self);
 }

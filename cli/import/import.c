@@ -2,6 +2,7 @@
 #include "engines.h"
 #include "fields.h"
 #include "input/allocate.h"
+#include "interrupt.h"
 #include "output.h"
 #include "tokenizer/open.h"
 
@@ -28,7 +29,7 @@ static bool read_config(const engine *source, const char *path, imported_mark *o
 static int save(const engine *source, const flipmark_key_options *options,
                 const flipmark_engine_mark *mark, const char *path) {
   flipmark_key *key = NULL;
-  bool failed = flipmark_key_import(options, mark, &key) || flipmark_key_save(key, path);
+  bool failed = flipmark_key_import(options, mark, &key) || save_key_uninterrupted(key, path);
   if (!failed) {
     fprintf(stderr, "Wrote %s key %s, for detection only, to ", options->scheme,
             flipmark_key_describe(key)->id);

@@ -70,6 +70,9 @@ static bool is_blank(const char *line, size_t length) {
 
 static bool starts_with_json_row(row_reader *reader) {
   byte_stream *stream = &reader->stream;
+  /* Most texts show what they are at once, and their first line may be past the limit. */
+  if (stream->available && !strchr("{", stream->next[strspn(stream->next, " \t\r\n")]))
+    return false;
   for (size_t offset = 0, length; (length = stream_line(stream, offset)); offset += length) {
     const char *line = stream->next + offset;
     if (!is_blank(line, length))

@@ -2,6 +2,7 @@
 #include "input/allocate.h"
 #include "output.h"
 #include "small_file.h"
+#include "whole_file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -66,7 +67,7 @@ static bool create(const secret_file *file, const char *path, char text[SMALL_FI
            sodium_bin2hex(digits, sizeof digits, random, sizeof random));
   sodium_memzero(random, sizeof random);
   sodium_memzero(digits, sizeof digits);
-  return small_file_create(path, text) || errno == EEXIST;
+  return whole_file_of(path, FILE_PRIVATE, text, strlen(text)) || errno == EEXIST;
 }
 
 static bool load(const secret_file *file, const arguments *given, bool at_start,

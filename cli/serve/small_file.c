@@ -1,11 +1,9 @@
 #include "small_file.h"
-#include "input/allocate.h"
 #include "input/stream.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,21 +24,4 @@ bool small_file_read(const char *path, char text[SMALL_FILE_SIZE]) {
   memmove(text, text + start, end - start);
   text[end - start] = '\0';
   return true;
-}
-
-/* Linking a finished draft keeps a crash, or a second server, from meeting half a file. */
-bool small_file_create(const char *path, const char *text) {
-  char *draft = formatted("%s.XXXXXX", path);
-  int file = mkstemp(draft);
-  errno = file < 0 ? errno : ENOSPC; /* For a short write, which sets none. */
-  bool made = file >= 0 && write(file, text, strlen(text)) == (ssize_t)strlen(text) &&
-              fsync(file) == 0 && link(draft, path) == 0;
-  int cause = errno;
-  if (file >= 0) {
-    close(file);
-    unlink(draft);
-  }
-  free(draft);
-  errno = cause;
-  return made;
 }

@@ -7,5 +7,3 @@ enum { SMALL_FILE_SIZE = 4096 };
 
 /* Gives the text without a byte-order mark or the blanks around it. On failure errno says why. */
 bool small_file_read(const char *path, char text[SMALL_FILE_SIZE]);
-/* Creates it with mode 0600, whole or not at all. It never overwrites. */
-bool small_file_create(const char *path, const char *text);

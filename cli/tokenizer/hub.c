@@ -1,22 +1,14 @@
 #include "hub.h"
+#include "paths.h"
+#include "whole_file.h"
 
 #include <curl/curl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { DOWNLOAD_LIMIT = 256 << 20, PATIENCE_SECONDS = 60, TOKEN_SIZE = 4096 };
-
-/* A path that does not fit comes out empty, and so names no file. */
-#define FORMAT_PATH(path, ...)                                                                     \
-  ((void)((size_t)snprintf(path, sizeof(path), __VA_ARGS__) >= sizeof(path) && ((path)[0] = 0)))
-
-static const char *setting(const char *name) {
-  const char *value = getenv(name);
-  return value && *value ? value : NULL;
-}
+enum { PATIENCE_SECONDS = 60, TOKEN_SIZE = 4096 };
 
 static bool is_set(const char *name) {
   const char *value = setting(name);
@@ -44,25 +36,11 @@ bool hub_is_name(const char *name) {
 
 /* ---- The cache ---- */
 
-typedef struct {
-  char text[PATH_MAX];
-} path_name;
-
 /* The path that `variable` names, or else `usual` in Hugging Face's home folder. */
 static path_name locate(const char *variable, const char *usual) {
-  const char *base = "~", *middle = "/.cache/huggingface/";
-  if (setting(variable))
-    base = setting(variable), middle = usual = "";
-  else if (setting("HF_HOME"))
-    base = setting("HF_HOME"), middle = "/";
-  else if (setting("XDG_CACHE_HOME"))
-    base = setting("XDG_CACHE_HOME"), middle = "/huggingface/";
-  bool at_home = base[0] == '~' && (!base[1] || base[1] == '/');
-  path_name path = {""};
-  if (!at_home || setting("HOME"))
-    FORMAT_PATH(path.text, "%s%s%s%s", at_home ? setting("HOME") : "", base + at_home, middle,
-                usual);
-  return path;
+  if (setting(variable)) return expand_home(setting(variable), "");
+  return expand_home(setting("HF_HOME") ? setting("HF_HOME") : in_cache_home("huggingface").text,
+                     usual);
 }
 
 static void read_first_line(const char *path, char *line, int size) {
@@ -97,26 +75,10 @@ bool hub_find(hub_model *model, const char *name) {
   return !access(model->path, F_OK);
 }
 
-static bool write_whole(const char *path, slice contents) {
-  char temporary[PATH_MAX];
-  FORMAT_PATH(temporary, "%s.%ld.incomplete", path, (long)getpid());
-  if (!*path || !*temporary) return false;
-  for (char *slash = temporary; (slash = strchr(slash + 1, '/')); *slash = '/') {
-    *slash = 0;
-    mkdir(temporary, 0777);
-  }
-  FILE *file = fopen(temporary, "wbx");
-  if (!file) return false;
-  bool ok = fwrite(contents.bytes, 1, contents.length, file) == contents.length && !fflush(file) &&
-            !fsync(fileno(file));
-  ok = !fclose(file) && ok && !rename(temporary, path);
-  if (!ok) unlink(temporary);
-  return ok;
-}
-
 void hub_store(const hub_model *model, slice file) {
-  path_name branch = branch_file(model);
-  if (write_whole(model->path, file)) write_whole(branch.text, slice_of(model->commit));
+  const int flags = FILE_REPLACES | FILE_MAKES_FOLDERS;
+  if (whole_file_of(model->path, flags, file.bytes, file.length))
+    whole_file_of(branch_file(model).text, flags, model->commit, strlen(model->commit));
 }
 
 /* ---- Downloads ---- */
@@ -124,7 +86,7 @@ void hub_store(const hub_model *model, slice file) {
 static size_t take_body(char *bytes, size_t size, size_t count, void *file) {
   byte_array *body = file;
   slice part = {(const uint8_t *)bytes, size * count};
-  return body->count + part.length <= DOWNLOAD_LIMIT && append(body, part) ? part.length : 0;
+  return body->count + part.length <= TOKENIZER_JSON_LIMIT && append(body, part) ? part.length : 0;
 }
 
 static void set_credentials(CURL *curl) {

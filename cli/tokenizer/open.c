@@ -1,5 +1,6 @@
 #include "open.h"
 #include "hub.h"
+#include "prepared.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,24 +11,30 @@
 #include <unistd.h>
 
 /* Mapping the file leaves a model's weights unread. */
+static tokenizer *parse_file(int file, size_t size, char *error) {
+  if (!size) return tokenizer_parse("", 0, error);
+  void *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+  if (contents == MAP_FAILED) {
+    set_message(error, "it cannot be mapped into memory (%s)", strerror(errno));
+    return NULL;
+  }
+  tokenizer *self = tokenizer_parse(contents, size, error);
+  munmap(contents, size);
+  return self;
+}
+
 static tokenizer *open_file(const char *path, char *error) {
   tokenizer *self = NULL;
   struct stat status;
-  void *contents;
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0 || fstat(file, &status)) {
     set_message(error, "%s; give a tokenizer.json, its folder, a GGUF file or a hub name",
                 strerror(errno));
   } else if (!S_ISREG(status.st_mode)) {
     set_message(error, "it is not a regular file; save it to one first");
-  } else if (!status.st_size) {
-    self = tokenizer_parse("", 0, error);
-  } else if ((contents = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0)) ==
-             MAP_FAILED) {
-    set_message(error, "it cannot be mapped into memory (%s)", strerror(errno));
-  } else {
-    self = tokenizer_parse(contents, (size_t)status.st_size, error);
-    munmap(contents, (size_t)status.st_size);
+  } else if (!(self = prepared_find(&status))) {
+    self = parse_file(file, (size_t)status.st_size, error);
+    if (self) prepared_store(&status, self);
   }
   if (file >= 0) close(file);
   return self;

@@ -1,8 +1,6 @@
 """The page that --html writes."""
 
 import json
-import signal
-import subprocess
 from collections import Counter
 from html.parser import HTMLParser
 from pathlib import Path
@@ -90,14 +88,7 @@ def test_an_earlier_report_is_replaced_unless_it_is_an_input(run, detect):
     assert "also an input" in done.stderr
 
 
-def test_a_failed_or_interrupted_run_leaves_no_page(build, detect, desk, marked):
+def test_a_failed_run_leaves_no_page(detect, desk):
     before = set(desk.iterdir())
     detect("marked.txt", "--tokenizer", "./missing.json", "--html", "page.html", status=2)
-    command = [build / "flipmark", "detect", "-k", "my.key", "-", "--html", "page.html"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        process.stdin.write(json.dumps({"text": marked}).encode() + b"\n")
-        process.stdin.flush()
-        assert b"marked" in process.stdout.readline()
-        process.send_signal(signal.SIGTERM)
-        process.wait()
     assert set(desk.iterdir()) == before

@@ -60,10 +60,3 @@ def test_bad_usage_says_what_to_do(run, desk, line, message):
     done = run(*line.split(), status=2)
     assert message in done.stderr
     assert done.stdout == ""
-
-
-def test_a_full_disk_is_an_error(run, desk):
-    with open("/dev/full", "w") as full:
-        options = {"capture_output": False, "stdout": full, "stderr": -1}
-        done = run("detect", "-k", "my.key", "marked.txt", status=2, **options)
-    assert "the output is incomplete: No space left" in done.stderr

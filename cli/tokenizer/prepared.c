@@ -1,0 +1,71 @@
+#include "prepared.h"
+#include "paths.h"
+#include "whole_file.h"
+
+#include <bpe/image.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+#define st_ctim st_ctimespec
+#endif
+
+/* Each file has one slot, so the cache never needs clearing. A small file is parsed as quickly. */
+enum { SLOTS = 16, SMALLEST_FILE = 1 << 18, LARGEST_IMAGE = 1 << 26 };
+/* A file could change again within one tick of its clock, and look the same. */
+enum { SETTLING_SECONDS = 2 };
+
+typedef struct {
+  uint64_t device, inode, size, seconds, nanoseconds;
+} origin;
+
+/* Unlike the time of modification, that of the last change cannot be set back. */
+static origin origin_of(const struct stat *file) {
+  return (origin){file->st_dev, file->st_ino, (uint64_t)file->st_size,
+                  (uint64_t)file->st_ctim.tv_sec, (uint64_t)file->st_ctim.tv_nsec};
+}
+
+static slice bytes_of(const origin *source) {
+  return (slice){(const uint8_t *)source, sizeof *source};
+}
+
+/* Empty if the file is not to be cached. */
+static path_name slot_of(const struct stat *file) {
+  const char *chosen = setting("FLIPMARK_CACHE");
+  path_name folder = chosen ? expand_home(chosen, "") : in_cache_home("flipmark"), path = {""};
+  if (*folder.text && !(chosen && !strcmp(chosen, "off")) && file->st_size >= SMALLEST_FILE)
+    FORMAT_PATH(path.text, "%s/tokenizer-%u", folder.text,
+                (unsigned)(mix(file->st_dev, file->st_ino) % SLOTS));
+  return path;
+}
+
+tokenizer *prepared_find(const struct stat *file) {
+  int slot = open(slot_of(file).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (slot < 0) return NULL;
+  tokenizer *found = NULL;
+  struct stat status;
+  /* An image is trusted as code is, so it must be this user's own. */
+  if (!fstat(slot, &status) && status.st_uid == geteuid() && status.st_size <= LARGEST_IMAGE) {
+    size_t size = (size_t)status.st_size;
+    void *image = table_new(size);
+    origin source = origin_of(file);
+    if (image && read(slot, image, size) == status.st_size)
+      found = image_open(image, size, bytes_of(&source));
+    if (!found) table_free(image, size);
+  }
+  close(slot);
+  return found;
+}
+
+void prepared_store(const struct stat *file, const tokenizer *source) {
+  path_name path = slot_of(file);
+  origin from = origin_of(file);
+  byte_array image = {0};
+  if (*path.text && time(NULL) > file->st_ctim.tv_sec + SETTLING_SECONDS &&
+      image_make(source, bytes_of(&from), &image) && image.count <= LARGEST_IMAGE)
+    whole_file_of(path.text, FILE_PRIVATE | FILE_REPLACES | FILE_MAKES_FOLDERS, image.items,
+                  image.count);
+  free(image.items);
+}

@@ -1,0 +1,10 @@
+/* A cache of prepared tokenizers, which spares each run the parsing of a large file. Whatever goes
+ * wrong with it, the file is parsed instead. */
+#pragma once
+
+#include <bpe/tokenizer.h>
+#include <sys/stat.h>
+
+/* `file` is the status of the tokenizer's own file. NULL if the cache has nothing for it. */
+tokenizer *prepared_find(const struct stat *file);
+void prepared_store(const struct stat *file, const tokenizer *source);

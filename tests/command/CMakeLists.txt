@@ -1,0 +1,2 @@
+add_library(interrupter MODULE interrupter.c)
+set_target_properties(interrupter PROPERTIES C_VISIBILITY_PRESET default)

@@ -1,0 +1,2 @@
+add_executable(tokenizer_driver driver.c)
+target_link_libraries(tokenizer_driver PRIVATE flipmark_cli)
