@@ -4,11 +4,6 @@
 #include "key/key.h"
 #include "simd/backend.h"
 
-/* The log of how much likelier a score is under a greater mean: slope * score - cost. */
-typedef struct {
-  double slope, cost;
-} fm_tilt;
-
 typedef struct fm_law fm_law;
 struct fm_law {
   double mean, deviation;

@@ -2,17 +2,16 @@
  * is multiplied by its block's evidence until it is dropped, and then lies idle. That makes wealth
  * a martingale for any text made without the key, and Ville's inequality gives the p-value.
  *
- * A stake depends only on earlier ones, so each block is followed to its end before the next
- * starts, with its positions scored across lanes. The loss of 1/n a step is the same for every
- * stake, so it is kept apart, in logs. */
+ * The loss of 1/n a step is the same for every stake, so it is kept apart, in logs. */
 #include "detect/seeded.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { BATCH = 16, HANDOVER = 16 };
+enum { BATCH = 64, HANDOVER = 16 };
 
-/* A stake is taken out at the first, and wealth is rescaled at the second, to fit in a double. */
-static const double MOST_EVIDENCE = 1e200, MOST_WEALTH = 1e50;
+/* Wealth is rescaled at this, to fit in a double. */
+static const double MOST_WEALTH = 1e50;
 /* A block that starts where a span ends needs only this much to lengthen it. */
 static const double SEQUEL_EVIDENCE = 1000;
 
@@ -25,150 +24,198 @@ fm_bets fm_bets_of(const flipmark_key *key) {
   return bets;
 }
 
-double fm_block_evidence(const fm_bets *bets, size_t scored, double score) {
-  double sum = 0;
-  for (int i = 0; i < FM_BET_COUNT; i++) {
-    double ln_gain = bets->tilts[i].slope * score - bets->tilts[i].cost * (double)scored;
-    if (ln_gain > -8) sum += exp(MIN(ln_gain, 500)); /* Understating a gain only raises p. */
-  }
-  return sum / FM_BET_COUNT;
-}
-
-/* Of the token at a position. */
-typedef struct {
-  double staked; /* What the open stakes are worth after it. */
-  double freed;  /* What it makes idle. */
-} ledger_line;
-
-typedef struct {
-  const fm_seeded_text *text;
-  fm_scoring how;
-  fm_bets bets;
-  ledger_line *ledger;
-  size_t horizon; /* The ledger is blank from here on. */
-} gambler;
-
 typedef struct {
   fm_secret secret;
-  size_t seed_length, start;
-  size_t end; /* Its evidence is greatest after the token before this. */
+  uint32_t seed_length, start;
+  uint32_t end; /* Its evidence is greatest after the token before this. */
   double evidence;
 } block;
 
 typedef struct {
-  uint32_t positions[BATCH];
-  double scores[BATCH];
-  size_t count, end;
-} batch;
+  const fm_seeded_text *text;
+  fm_scoring how;
+  fm_buffer *tables;
+  size_t open; /* The bets fill this many seats, from the first. */
+  double idle;
 
-static void score_from(const gambler *all, const block *bet, size_t first, batch *next) {
-  const fm_seeded_text *text = all->text;
-  size_t limit = MIN(text->count, first + 8 * BATCH);
-  next->count = 0;
-  for (next->end = first; next->count < BATCH && next->end < limit; next->end++) {
-    if (next->end < all->how.context) continue;
-    next->positions[next->count] = (uint32_t)next->end;
-    /* FM_NEVER + 1 wraps to 0. */
-    next->count += !text->earlier || text->earlier[next->end] + 1 <= bet->start;
-  }
-  fm_scoring how = all->how;
-  how.secret = &bet->secret;
-  how.block_start = (uint32_t)bet->start;
-  text->backend->score[text->key->scheme->score](&how, text->ids, next->positions, next->count,
-                                                 next->scores);
-}
+  const fm_seeded_report *report;
+  fm_buffer strong; /* The blocks that a report may want. */
+  size_t strong_count;
+  block strongest;
+} gambler;
 
-static void follow(gambler *all, block *bet, double stake) {
-  double evidence = 1, score = 0;
-  size_t scored = 0;
-  batch next = {.end = bet->start};
-  for (size_t at = bet->start, used = 0; at < all->text->count; at++) {
-    if (at == next.end) {
-      score_from(all, bet, at, &next);
-      used = 0;
-    }
-    if (used < next.count && next.positions[used] == at) {
-      score += next.scores[used++];
-      evidence = fm_block_evidence(&all->bets, ++scored, score);
-      bet->end = evidence > bet->evidence ? at + 1 : bet->end;
-      bet->evidence = MAX(evidence, bet->evidence);
-    }
-    all->horizon = MAX(all->horizon, at + 1);
-    if (fm_block_is_dropped(evidence, at + 1 - bet->start, scored) || evidence > MOST_EVIDENCE) {
-      all->ledger[at].freed += stake * evidence;
-      return;
-    }
-    all->ledger[at].staked += stake * evidence;
-  }
+/* A block scores a pair only the first time that it meets it. */
+static uint32_t least_start_to_score(const gambler *all, size_t position) {
+  if (position < all->how.context) return INT32_MAX;
+  return all->text->earlier ? all->text->earlier[position] + 1 : 0; /* FM_NEVER + 1 wraps to 0. */
 }
 
 /* By the union bound over every seed. */
-static double ln_p_alone(const gambler *all, const block *bet) {
-  return log(FM_SEED_COUNT * (double)all->text->count / bet->evidence);
+static double ln_p_alone(const gambler *all, double evidence) {
+  return log(FM_SEED_COUNT * (double)all->text->count / evidence);
 }
 
-static flipmark_status report_block(const gambler *all, const block *bet,
-                                    const fm_seeded_report *report) {
-  fm_law law = fm_law_of(all->text->key);
-  for (batch next = {.end = bet->start}; report->evidence && next.end < bet->end;) {
-    score_from(all, bet, next.end, &next);
-    for (size_t i = 0; i < next.count && next.positions[i] < bet->end; i++)
-      fm_note_evidence(&law, next.scores[i], &report->evidence[next.positions[i]]);
+/* ---- The open bets ---- */
+
+static size_t table_count(size_t seats) { return (seats + FM_TABLE_SEATS - 1) / FM_TABLE_SEATS; }
+
+static fm_bet_table *table_of(const gambler *all, size_t seat) {
+  return (fm_bet_table *)all->tables->data + seat / FM_TABLE_SEATS;
+}
+
+static void open_bet(gambler *all, const fm_secret *secret, size_t start, size_t seed,
+                     double stake) {
+  fm_bet_table *table = table_of(all, all->open);
+  size_t i = all->open++ % FM_TABLE_SEATS;
+  if (!i) memset(table, 0, sizeof *table);
+  for (int word = 0; word < 8; word++) table->secrets[word][i] = secret->words[word];
+  table->starts[i] = (uint32_t)start;
+  table->seed_lengths[i] = fm_seed_lengths[seed];
+  table->stakes[i] = stake;
+  table->scored[i] = table->scores[i] = 0;
+  table->best[i] = 1;
+}
+
+static flipmark_status note_block(gambler *all, const fm_bet_table *table, size_t i) {
+  double evidence = table->best[i];
+  bool is_strong =
+      evidence >= SEQUEL_EVIDENCE ||
+      (evidence >= FM_SEED_COUNT && ln_p_alone(all, evidence) <= all->report->most_ln_p);
+  if (!is_strong && evidence <= all->strongest.evidence) return FLIPMARK_OK;
+  block bet = {
+      {{0}}, table->seed_lengths[i], table->starts[i], (uint32_t)table->best_at[i] + 1, evidence};
+  for (int word = 0; word < 8; word++) bet.secret.words[word] = table->secrets[word][i];
+  if (evidence > all->strongest.evidence) all->strongest = bet;
+  if (!is_strong) return FLIPMARK_OK;
+  TRY(fm_buffer_grow(&all->strong, (all->strong_count + 1) * sizeof bet));
+  ((block *)all->strong.data)[all->strong_count++] = bet;
+  return FLIPMARK_OK;
+}
+
+/* The last bet takes its seat. */
+static flipmark_status close_bet(gambler *all, size_t seat) {
+  fm_bet_table *table = table_of(all, seat), *last = table_of(all, --all->open);
+  size_t i = seat % FM_TABLE_SEATS, from = all->open % FM_TABLE_SEATS;
+  all->idle += table->stakes[i] * table->evidence[i];
+  if (all->report) TRY(note_block(all, table, i));
+  for (int word = 0; word < 8; word++) table->secrets[word][i] = last->secrets[word][from];
+  table->starts[i] = last->starts[from];
+  table->seed_lengths[i] = last->seed_lengths[from];
+  table->stakes[i] = last->stakes[from];
+  table->scored[i] = last->scored[from];
+  table->scores[i] = last->scores[from];
+  table->best[i] = last->best[from];
+  table->best_at[i] = last->best_at[from];
+  last->stakes[from] = 0;
+  return FLIPMARK_OK;
+}
+
+/* From the last seat back, so that the bet that moves is one that stays open. */
+static flipmark_status close_ended_bets(gambler *all) {
+  for (size_t first = table_count(all->open) * FM_TABLE_SEATS; first;) {
+    first -= FM_TABLE_SEATS;
+    for (uint32_t left = table_of(all, first)->closing, i; left; left ^= 1U << i) {
+      i = 31 - (uint32_t)__builtin_clz(left);
+      if (first + i < all->open) TRY(close_bet(all, first + i));
+    }
   }
-  return fm_stretches_join(
-      report->spans, (fm_stretch){bet->start - bet->seed_length, bet->end, ln_p_alone(all, bet)});
+  return FLIPMARK_OK;
 }
 
-static bool is_worth_reporting(const gambler *all, const block *bet,
-                               const fm_seeded_report *report) {
-  if (bet->evidence < FM_SEED_COUNT) return false;
-  if (ln_p_alone(all, bet) <= report->most_ln_p) return true;
-  if (!report->spans->count || bet->evidence < SEQUEL_EVIDENCE) return false;
-  size_t end = fm_stretches_at(report->spans, report->spans->count - 1)->end;
+static void rescale(gambler *all, double factor) {
+  all->idle *= factor;
+  for (size_t seat = 0; seat < all->open; seat++)
+    table_of(all, seat)->stakes[seat % FM_TABLE_SEATS] *= factor;
+}
+
+static flipmark_status gamble(gambler *all, double *ln_p) {
+  const fm_seeded_text *text = all->text;
+  fm_secret keys[FM_SEED_BATCH][FM_SEED_COUNT];
+  fm_bet_round round = {text->ids, FM_SEED_RUN, 0, fm_bets_of(text->key)};
+  double wealth = 1, ln_scale = 0;
+  for (*ln_p = 0; round.position < text->count; round.position++) {
+    size_t start = round.position, lane = (start - FM_SEED_RUN) % FM_SEED_BATCH;
+    if (!lane) text->backend->seed_keys(&text->key->secret, text->ids, text->count, start, keys);
+    TRY(fm_buffer_grow(all->tables, table_count(all->open + FM_SEED_COUNT) * sizeof(fm_bet_table)));
+    ln_scale += log1p(-1 / (double)text->count);
+    double stake = wealth / (FM_SEED_COUNT * (double)(text->count - 1));
+    for (size_t seed = 0; seed < FM_SEED_COUNT; seed++) {
+      if (seed < text->repeated_seeds[start] || fm_seed_lengths[seed] > start) {
+        all->idle += stake;
+      } else {
+        open_bet(all, &keys[lane][seed], start, seed, stake);
+      }
+    }
+    round.least_start = least_start_to_score(all, start);
+    wealth = all->idle + text->backend->play_round(&all->how, &round, all->tables->data,
+                                                   table_count(all->open));
+    TRY(close_ended_bets(all));
+    *ln_p = MIN(*ln_p, -ln_scale - log(wealth));
+    if (wealth < MOST_WEALTH) continue;
+    rescale(all, 1 / wealth);
+    ln_scale += log(wealth);
+    wealth = 1;
+  }
+  while (all->report && all->open) TRY(close_bet(all, all->open - 1));
+  return FLIPMARK_OK;
+}
+
+/* ---- Spans ---- */
+
+static void note_evidence(const gambler *all, const block *bet, flipmark_evidence *evidence) {
+  const fm_seeded_text *text = all->text;
+  fm_law law = fm_law_of(text->key);
+  fm_scoring how = all->how;
+  how.secret = &bet->secret;
+  how.block_start = bet->start;
+  for (uint32_t at = bet->start; at < bet->end;) {
+    uint32_t positions[BATCH], count = 0;
+    double scores[BATCH];
+    for (; count < BATCH && at < bet->end; at++)
+      if (least_start_to_score(all, at) <= bet->start) positions[count++] = at;
+    text->backend->score[text->key->scheme->score](&how, text->ids, positions, count, scores);
+    for (size_t i = 0; i < count; i++) fm_note_evidence(&law, scores[i], &evidence[positions[i]]);
+  }
+}
+
+static flipmark_status report_block(const gambler *all, const block *bet) {
+  if (all->report->evidence) note_evidence(all, bet, all->report->evidence);
+  fm_stretch span = {bet->start - bet->seed_length, bet->end, ln_p_alone(all, bet->evidence)};
+  return fm_stretches_join(all->report->spans, span);
+}
+
+static bool is_worth_reporting(const gambler *all, const block *bet) {
+  const fm_stretches *spans = all->report->spans;
+  if (ln_p_alone(all, bet->evidence) <= all->report->most_ln_p) return true;
+  size_t end = spans->count ? fm_stretches_at(spans, spans->count - 1)->end : 0;
   return bet->start <= end && end <= bet->start + HANDOVER;
 }
 
-static void rescale(gambler *all, size_t first, double factor) {
-  for (size_t i = first; i < all->horizon; i++) {
-    all->ledger[i].staked *= factor;
-    all->ledger[i].freed *= factor;
-  }
+static int by_start(const void *left, const void *right) {
+  const block *a = left, *b = right;
+  if (a->start != b->start) return a->start < b->start ? -1 : 1;
+  return a->seed_length < b->seed_length ? -1 : 1;
+}
+
+static flipmark_status report_blocks(const gambler *all) {
+  block *strong = all->strong.data;
+  if (all->strong_count) qsort(strong, all->strong_count, sizeof *strong, by_start);
+  for (size_t i = 0; i < all->strong_count; i++)
+    if (is_worth_reporting(all, &strong[i])) TRY(report_block(all, &strong[i]));
+  if (all->report->spans->count || !all->strongest.end) return FLIPMARK_OK;
+  return report_block(all, &all->strongest);
 }
 
 flipmark_status fm_test_seeded(const fm_seeded_text *text, uint32_t variant, fm_buffer *scratch,
                                const fm_seeded_report *report, double *ln_p) {
-  size_t count = text->count;
-  TRY(fm_buffer_reserve(scratch, count * sizeof(ledger_line)));
-  gambler all = {text, fm_scoring_of(text->key, variant), fm_bets_of(text->key),
-                 memset(scratch->data, 0, count * sizeof(ledger_line)), 0};
-  fm_secret keys[FM_SEED_BATCH][FM_SEED_COUNT];
-  block strongest = {.evidence = 1};
-  double idle = 1, wealth = 1, ln_scale = 0;
-  *ln_p = 0;
-  for (size_t start = FM_SEED_RUN; start < count; start++) {
-    size_t lane = (start - FM_SEED_RUN) % FM_SEED_BATCH;
-    if (!lane) text->backend->seed_keys(&text->key->secret, text->ids, count, start, keys);
-    ln_scale += log1p(-1 / (double)count);
-    double stake = wealth / (FM_SEED_COUNT * (double)(count - 1));
-    for (size_t seed = 0; seed < FM_SEED_COUNT; seed++) {
-      if (seed < text->repeated_seeds[start] || fm_seed_lengths[seed] > start) {
-        idle += stake;
-        continue;
-      }
-      block bet = {keys[lane][seed], fm_seed_lengths[seed], start, start, 1};
-      follow(&all, &bet, stake);
-      if (bet.evidence > strongest.evidence) strongest = bet;
-      if (report && is_worth_reporting(&all, &bet, report)) TRY(report_block(&all, &bet, report));
-    }
-    idle += all.ledger[start].freed;
-    wealth = idle + all.ledger[start].staked;
-    *ln_p = MIN(*ln_p, -ln_scale - log(wealth));
-    if (wealth < MOST_WEALTH) continue;
-    rescale(&all, start + 1, 1 / wealth);
-    ln_scale += log(wealth);
-    idle /= wealth;
-    wealth = 1;
-  }
-  if (!report || report->spans->count || !strongest.end) return FLIPMARK_OK;
-  return report_block(&all, &strongest, report);
+  gambler all = {text,
+                 fm_scoring_of(text->key, variant),
+                 scratch,
+                 .idle = 1,
+                 .report = report,
+                 .strongest.evidence = 1};
+  flipmark_status status = gamble(&all, ln_p);
+  if (!status && report) status = report_blocks(&all);
+  fm_buffer_free(&all.strong);
+  return status;
 }

@@ -3,22 +3,7 @@
 
 #include "detect/windows.h"
 
-enum { FM_BET_COUNT = 3 };
-
-typedef struct {
-  fm_tilt tilts[FM_BET_COUNT];
-} fm_bets;
-
 fm_bets fm_bets_of(const flipmark_key *key);
-/* What a stake of 1 on a block has become. Without the key its mean is 1. */
-double fm_block_evidence(const fm_bets *bets, size_t scored, double score);
-
-/* A generator that sees either of these starts another block. One that is nearly all repeats is
- * dropped so that the time stays linear. */
-static inline bool fm_block_is_dropped(double evidence, size_t length, size_t scored) {
-  return evidence < 0.0183 /* e^-4 */ || length > 256 + 8 * scored;
-}
-static inline bool fm_block_is_proven(double evidence) { return evidence > 7.9e13; /* e^32 */ }
 
 typedef struct {
   const fm_backend *backend;
@@ -36,6 +21,6 @@ typedef struct {
   flipmark_evidence *evidence; /* May be NULL. */
 } fm_seeded_report;
 
-/* `report` may be NULL. `scratch` takes 16 bytes a token. */
+/* `report` may be NULL. */
 flipmark_status fm_test_seeded(const fm_seeded_text *text, uint32_t variant, fm_buffer *scratch,
                                const fm_seeded_report *report, double *ln_p);

@@ -87,10 +87,10 @@ static void follow_block(const fm_history *history, fm_step *now) {
     now->block_scored++;
   }
   fm_bets bets = fm_bets_of(history->key);
-  double evidence = fm_block_evidence(&bets, now->block_scored, now->block_score);
-  now->block_spent =
-      fm_block_is_proven(evidence) ||
-      fm_block_is_dropped(evidence, history->count - now->block_start, now->block_scored);
+  double evidence = fm_block_evidence(&bets, (double)now->block_scored, now->block_score);
+  now->block_spent = fm_block_is_proven(evidence) ||
+                     fm_block_is_dropped(evidence, (double)(history->count - now->block_start),
+                                         (double)now->block_scored);
 }
 
 /* The detector tries a seed only where it first occurs. */

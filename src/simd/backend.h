@@ -2,7 +2,7 @@
 #pragma once
 
 #include "key/engine.h"
-#include "simd/row.h"
+#include "simd/bets.h"
 
 /* ---- Reading a row ---- */
 
@@ -106,6 +106,9 @@ typedef struct {
    * fit in the text get no meaningful key. */
   void (*seed_keys)(const fm_secret *secret, const flipmark_token *ids, size_t count, size_t first,
                     fm_secret keys[FM_SEED_BATCH][FM_SEED_COUNT]);
+  /* Scores a token for the bets of `count` tables, and returns what their stakes are then worth. */
+  double (*play_round)(const fm_scoring *how, const fm_bet_round *round, fm_bet_table *tables,
+                       size_t count);
 } fm_backend;
 
 /* The one that FLIPMARK_BACKEND names, or else the fastest. */

@@ -4,6 +4,7 @@
  *   at_least(a, b)        a bit for each lane         rotate(v, turn)          to the right
  *   load_halves(p, type)  f16 or bf16 as floats */
 
+#include "simd/body_bets.h"
 #include "simd/body_gumbels.h"
 #include "simd/body_layers.h"
 #include "simd/body_race.h"
@@ -33,6 +34,7 @@
       .count_rivals = {[FM_SCORE_HASHED_LAYERS] = count_hashed_rivals,                             \
                        [FM_SCORE_TABLE_LAYERS] = count_table_rivals},                              \
       .seed_keys = seed_keys,                                                                      \
+      .play_round = play_round,                                                                    \
   }
 
 DEFINE_BACKEND(BACKEND);

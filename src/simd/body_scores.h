@@ -4,25 +4,18 @@
 
 #include "simd/body_streams.h"
 
-INLINE double double_from_bits(uint64_t bits) {
-  double value;
-  memcpy(&value, &bits, sizeof value);
-  return value;
-}
-
 /* The same as fm_uniform, without a conversion that AVX2 lacks. */
 INLINE double uniform_of(uint32_t low, uint32_t high) {
-  return double_from_bits(0x3FFULL << 52 | (uint64_t)high << 20 | low >> 12) - (1 - 0x1p-53);
+  return fm_double_from_bits(0x3FFULL << 52 | (uint64_t)high << 20 | low >> 12) - (1 - 0x1p-53);
 }
 
 /* ln x for a positive, normal x, within a relative 1e-13. */
 INLINE double logarithm(double x) {
   const uint64_t root_half = 0x3FE6A09E667F3BCDULL, one = 0x3FFULL << 52;
-  uint64_t bits;
-  memcpy(&bits, &x, sizeof bits);
+  uint64_t bits = fm_bits_of_double(x);
   uint64_t exponent = (bits + (one - root_half)) >> 52;
-  double near_one = double_from_bits(bits - (exponent << 52) + one);
-  double octaves = double_from_bits(0x433ULL << 52 | exponent) - (0x1p52 + 1023);
+  double near_one = fm_double_from_bits(bits - (exponent << 52) + one);
+  double octaves = fm_double_from_bits(0x433ULL << 52 | exponent) - (0x1p52 + 1023);
   double ratio = (near_one - 1) / (near_one + 1), square = ratio * ratio, series = 2.0 / 15;
   UNROLL for (int odd = 13; odd > 0; odd -= 2) series = series * square + 2.0 / odd;
   return octaves * M_LN2 + ratio * series;
@@ -67,16 +60,6 @@ INLINE void store_scores(double *to, const double from[LANES], size_t count) {
   }
 }
 
-typedef struct {
-  uint32_t low[LANES], high[LANES];
-} word_arrays;
-
-INLINE word_arrays as_arrays(wide_words wide) {
-  word_arrays arrays;
-  memcpy(&arrays, &wide, sizeof arrays);
-  return arrays;
-}
-
 /* A score is a long chain of dependent steps. Taking each step for a run of positions, in a short
  * loop of its own, lets the processor overlap the chains. */
 enum { RUN = 128 };
@@ -98,6 +81,20 @@ static void score_words(const race_words *run, size_t count, double *restrict sc
   for (size_t i = 0; i < count; i++) scores[i] = -logarithm(scores[i]);
 }
 
+INLINE void store_race_words(const wide_words both[2], words tokens, race_words *run, size_t at) {
+  store_floats(run->group_low + at, (floats)both[0].low);
+  store_floats(run->group_high + at, (floats)both[0].high);
+  store_floats(run->own_low + at, (floats)both[1].low);
+  store_floats(run->own_high + at, (floats)both[1].high);
+  store_floats(run->follows + at, only_where((both[0].low ^ tokens) % FM_GROUP != 0, spread(1)));
+}
+
+INLINE void read_race_words(const streams *lanes, words tokens, race_words *run, size_t at) {
+  wide_words both[2];
+  read_two_words(lanes, tokens / FM_GROUP, tokens + FM_OWN_WORDS, both);
+  store_race_words(both, tokens, run, at);
+}
+
 static void score_race(const fm_scoring *how, const flipmark_token *ids, const uint32_t *positions,
                        size_t count, double *scores) {
   streams lanes;
@@ -107,13 +104,7 @@ static void score_race(const fm_scoring *how, const flipmark_token *ids, const u
     race_words run;
     for (size_t at = 0; at < length; at += LANES) {
       words tokens = load_pairs(how, ids, positions + first + at, length - at, &lanes);
-      wide_words both[2];
-      read_two_words(&lanes, tokens / FM_GROUP, tokens + FM_OWN_WORDS, both);
-      store_floats(run.group_low + at, (floats)both[0].low);
-      store_floats(run.group_high + at, (floats)both[0].high);
-      store_floats(run.own_low + at, (floats)both[1].low);
-      store_floats(run.own_high + at, (floats)both[1].high);
-      store_floats(run.follows + at, only_where((both[0].low ^ tokens) % FM_GROUP != 0, spread(1)));
+      read_race_words(&lanes, tokens, &run, at);
     }
     double found[RUN];
     score_words(&run, length, found);
@@ -135,27 +126,45 @@ static void score_green(const fm_scoring *how, const flipmark_token *ids, const 
   }
 }
 
+/* The uniforms of the even lanes and of the odd ones, which need no shuffle to be made. */
+INLINE void multiply_by_uniforms(words low, words high, doubles products[2]) {
+  long_words lower = (long_words)(high << 20 | low >> 12), upper = (long_words)(high >> 12 | 0x3FF00000);
+  products[0] *= (doubles)((lower & UINT32_MAX) | upper << 32) - (1 - 0x1p-53);
+  products[1] *= (doubles)(lower >> 32 | (upper & ~(uint64_t)UINT32_MAX)) - (1 - 0x1p-53);
+}
+
+/* `places` are the tokens' numbers in their blocks. */
+static void score_digit_lanes(const fm_scoring *how, const streams *lanes, words places, words tokens,
+                              double scores[restrict LANES]) {
+  doubles products[2] = {(doubles){0} + 1, (doubles){0} + 1};
+  for (uint32_t done = 0; done < how->bits; done += 16) {
+    const words first = places * (FM_WORDS_A_PLACE / 8) + done / 8;
+    words out[32];
+    if (how->bits - done > 8) {
+      read_two_usual_blocks(lanes, (const words[]){first, first + 1}, out);
+    } else {
+      read_blocks(lanes, first, out);
+    }
+    for (uint32_t i = 0; i < MIN(16, how->bits - done); i++) {
+      /* Flipping a word's bits turns u into 1 - u. */
+      words flip = (tokens >> (how->bits - 1 - done - i) & 1) - 1;
+      multiply_by_uniforms(out[2 * i] ^ flip, out[2 * i + 1] ^ flip, products);
+    }
+  }
+  double product[LANES];
+  for (int lane = 0; lane < LANES; lane++) product[lane] = products[lane % 2][lane / 2];
+  /* The floor, which chance never reaches, keeps the product a normal number. */
+  for (int lane = 0; lane < LANES; lane++) scores[lane] = -logarithm(product[lane] + DBL_MIN);
+}
+
 static void score_digits(const fm_scoring *how, const flipmark_token *ids, const uint32_t *positions,
                          size_t count, double *scores) {
   streams lanes;
   start_streams(how, FM_DIGITS, &lanes);
   for (size_t first = 0; first < count; first += LANES) {
-    words at = load_list(positions + first, count - first), tokens = load_tokens(ids, at, 0);
-    double found[LANES] = {0};
-    for (uint32_t done = 0; done < how->bits; done += 8) {
-      words out[16];
-      read_blocks(&lanes, (at - how->block_start) * (FM_WORDS_A_PLACE / 8) + done / 8, out);
-      double product[LANES];
-      for (int lane = 0; lane < LANES; lane++) product[lane] = 1;
-      for (uint32_t i = 0; i < MIN(8, how->bits - done); i++) {
-        /* Flipping a word's bits turns u into 1 - u. */
-        words flip = (tokens >> (how->bits - 1 - done - i) & 1) - 1;
-        word_arrays word = as_arrays((wide_words){out[2 * i] ^ flip, out[2 * i + 1] ^ flip});
-        for (int lane = 0; lane < LANES; lane++)
-          product[lane] *= uniform_of(word.low[lane], word.high[lane]);
-      }
-      for (int lane = 0; lane < LANES; lane++) found[lane] -= logarithm(product[lane]);
-    }
+    words at = load_list(positions + first, count - first);
+    double found[LANES];
+    score_digit_lanes(how, &lanes, at - how->block_start, load_tokens(ids, at, 0), found);
     store_scores(scores + first, found, count - first);
   }
 }

@@ -31,6 +31,18 @@ static inline float fm_float_from_bits(uint32_t bits) {
   return value;
 }
 
+static inline double fm_double_from_bits(uint64_t bits) {
+  double value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+static inline uint64_t fm_bits_of_double(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
 static inline float fm_float_from_f16(uint16_t half) {
   uint32_t sign = (uint32_t)(half & 0x8000) << 16, size = half & 0x7FFF;
   if (size < 0x400) return (sign ? -0x1p-24F : 0x1p-24F) * (float)size;
