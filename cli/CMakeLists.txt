@@ -6,8 +6,7 @@ find_path(curl_include curl/curl.h REQUIRED)
 find_library(curl_library curl REQUIRED)
 
 # All but main, so that the fuzzers can call a subcommand too.
-file(GLOB sources CONFIGURE_DEPENDS check/*.c import/*.c import/*.cpp input/*.c input/*.cpp
-  tokenizer/*.c tokenizer/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS check/*.c* import/*.c* input/*.c* tokenizer/*.c*)
 add_library(flipmark_cli STATIC arguments.c describe.c help.c interrupt.c output.c whole_file.c
   ${sources} serve/serve_command.c serve/signed_result.c serve/small_file.c serve/verify.c
   write/generate_command.c write/wrap.c)

@@ -1,5 +1,6 @@
 #include "finding.h"
 #include "input/allocate.h"
+#include "real_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -87,12 +88,13 @@ void print_json_string(FILE *out, const char *text) {
 static void print_json_result(FILE *out, const finding *self) {
   const flipmark_result *result = &self->result;
   fprintf(out,
-          "\"verdict\": \"%s\", \"p_value\": %.12g, \"log10_p\": %.12g, \"alpha\": %.12g, "
+          "\"verdict\": \"%s\", \"p_value\": %s, \"log10_p\": %s, \"alpha\": %s, "
           "\"key\": \"%s\", \"scheme\": \"%s\", \"tokens\": %zu, \"scored\": %zu, "
-          "\"score\": %.12g, \"payload\": ",
-          flipmark_verdict_name(result->verdict), result->p_value, result->log10_p, result->alpha,
+          "\"score\": %s, \"payload\": ",
+          flipmark_verdict_name(result->verdict), text_of_real(result->p_value).text,
+          text_of_real(result->log10_p).text, text_of_real(result->alpha).text,
           flipmark_key_describe(result->key)->id, finding_scheme(self), result->tokens,
-          result->scored, result->score);
+          result->scored, text_of_real(result->score).text);
   if (result->payload == FLIPMARK_NO_PAYLOAD) {
     fputs("null", out);
   } else {
@@ -100,8 +102,9 @@ static void print_json_result(FILE *out, const finding *self) {
   }
   fputs(", \"spans\": [", out);
   for (size_t i = 0; i < result->span_count; i++)
-    fprintf(out, "%s{\"start\": %zu, \"end\": %zu, \"log10_p\": %.12g}", i ? ", " : "",
-            result->spans[i].start, result->spans[i].end, result->spans[i].log10_p);
+    fprintf(out, "%s{\"start\": %zu, \"end\": %zu, \"log10_p\": %s}", i ? ", " : "",
+            result->spans[i].start, result->spans[i].end,
+            text_of_real(result->spans[i].log10_p).text);
   fputc(']', out);
 }
 

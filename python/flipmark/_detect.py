@@ -144,7 +144,9 @@ def _encoders(ring: tuple[Key, ...], tokenizer: TokenizerSource | None) -> tuple
     for key in ring:
         if key.tokenizer is None:
             raise _core.TokenizerError(f"key {key.id} names no tokenizer: pass tokenizer=, or ids")
-    return tuple(open_encoder(str(key.tokenizer)) for key in ring)
+    names = [str(key.tokenizer) for key in ring]
+    opened = {name: open_encoder(name) for name in set(names)}
+    return tuple(map(opened.__getitem__, names))
 
 
 def _new_detector(

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import stat
 from functools import lru_cache
 from typing import Any, Protocol, TypeAlias
 
@@ -41,12 +42,17 @@ def open_encoder(source: TokenizerSource) -> Encoder:
         sized = hasattr(backend, "get_vocab_size")
         return _copy(backend, backend.get_vocab_size() if sized else backend.to_str())
     name = os.fspath(source)
-    path = os.path.join(name, "tokenizer.json") if os.path.isdir(name) else name
-    if os.path.isfile(path):
-        return _read(os.path.abspath(path), os.stat(path).st_mtime_ns)
-    if path != name or os.path.isabs(name) or name.lower().endswith((".json", ".gguf")):
-        raise TokenizerError(f"the tokenizer {path} does not exist. {_WAY_OUT}")
-    return _download(name)
+    try:
+        status = os.stat(name)
+    except (OSError, ValueError):
+        if os.path.isabs(name) or name.lower().endswith((".json", ".gguf")):
+            raise TokenizerError(f"the tokenizer {name} does not exist. {_WAY_OUT}") from None
+        return _download(name)
+    if stat.S_ISDIR(status.st_mode):
+        return open_encoder(os.path.join(name, "tokenizer.json"))
+    if not stat.S_ISREG(status.st_mode):
+        raise TokenizerError(f"the tokenizer {name} is not a regular file. {_WAY_OUT}")
+    return _read(name, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns))
 
 
 def name_of(source: TokenizerSource) -> str | None:
@@ -70,7 +76,7 @@ def _copy(backend: Any, version: object) -> Encoder:
 
 
 @lru_cache(maxsize=8)
-def _read(path: str, version: int) -> Encoder:
+def _read(path: str, version: object) -> Encoder:
     with open(path, "rb") as file:
         if file.peek(4).startswith(b"GGUF"):
             return _read_gguf(path, file.fileno())

@@ -51,17 +51,35 @@ static const char *plain_form(const fm_census *census, uint32_t code, uint32_t n
   return code == 0x2028 ? "\n" : fm_typed_form(code);
 }
 
+/* The first byte from `at` on that is a carriage return or beyond ASCII. */
+static size_t find_notable(const char *text, size_t at, size_t length) {
+  const uint64_t ones = UINT64_MAX / 255;
+  for (uint64_t eight; length - at >= 8; at += 8) {
+    memcpy(&eight, text + at, 8);
+    if ((eight | ((eight ^ '\r' * ones) - ones)) & 0x80 * ones) break;
+  }
+  while (at < length && (unsigned char)text[at] < 0x80 && text[at] != '\r') at++;
+  return at;
+}
+
+/* Skips ASCII, which changes only inside a word that goes on in another alphabet. */
+static size_t skip_plain(const char *text, size_t at, size_t length, bool keeps_words) {
+  size_t end = find_notable(text, at, length);
+  while (keeps_words && end > at && fm_alphabet_of((unsigned char)text[end - 1])) end--;
+  return end;
+}
+
 flipmark_status fm_mend_characters(const fm_census *census, fm_copy *copy) {
   const char *text = copy->original;
   const size_t length = copy->original_length;
   word current = {census->mixes_alphabets ? 0 : length, FM_NO_ALPHABET};
   uint32_t last_kept = 0;
   for (size_t at = 0; at < length;) {
-    unsigned char byte = (unsigned char)text[at];
-    if (byte < 0x80 && byte != '\r' && !census->mixes_alphabets) {
-      last_kept = byte;
-      at++;
-      continue;
+    bool in_word = census->mixes_alphabets && at < current.end;
+    if (!in_word && (unsigned char)text[at] < 0x80) {
+      size_t end = skip_plain(text, at, length, census->mixes_alphabets);
+      if (end > at) last_kept = (unsigned char)text[end - 1];
+      if ((at = end) == length) break;
     }
     fm_char each = fm_char_at(text, at, length);
     size_t after = at + each.length;
