@@ -6,10 +6,12 @@ export PATH := $(ENV)/bin:$(PATH)
 CONFIGURE = cmake -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) --log-level=WARNING
 STRICT = -DFLIPMARK_TESTS=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
 QUICK = -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS_RELEASE=-O1
+# Older releases of ThreadSanitizer cannot start where addresses are widely randomized.
+UNDER_TSAN = FLIPMARK_BUILD=build/threaded TSAN_OPTIONS=halt_on_error=1 setarch -R
 PIP_INSTALL = $(ENV)/bin/python -m pip install --quiet --root-user-action=ignore
 SOURCES = $(shell git ls-files '*.c' '*.cc' '*.cpp' '*.cu' '*.cuh' '*.h')
 
-.PHONY: all demo install strict sanitized package test fuzz lint format bench clean
+.PHONY: all demo install strict sanitized threaded package test fuzz lint format bench clean
 
 all: $(ENV)/.build-ready
 	$(CONFIGURE) -B build
@@ -26,18 +28,23 @@ strict: $(ENV)/.test-ready
 	$(CONFIGURE) -B build $(STRICT)
 	cmake --build build
 
-sanitized: $(ENV)/.test-ready
-	$(CONFIGURE) -B build/sanitized $(STRICT) -DFLIPMARK_SANITIZE=address,undefined $(QUICK)
-	cmake --build build/sanitized
+sanitized: SANITIZERS = address,undefined
+threaded: SANITIZERS = thread
+threaded: ONLY = --target flipmark_command test_threads
+sanitized threaded: $(ENV)/.test-ready
+	$(CONFIGURE) -B build/$@ $(STRICT) -DFLIPMARK_SANITIZE=$(SANITIZERS) $(QUICK)
+	cmake --build build/$@ $(ONLY)
 
 package: $(ENV)/.test-ready
 	$(PIP_INSTALL) --no-build-isolation --no-deps --force-reinstall .
 
-test: strict sanitized package $(MODEL)
+test: strict sanitized threaded package $(MODEL)
 	ctest --test-dir build --output-on-failure --parallel 2
 	ctest --test-dir build/sanitized --output-on-failure --parallel 2
 	python -m pytest tests
 	FLIPMARK_BUILD=build/sanitized python -m pytest tests/command
+	$(UNDER_TSAN) build/threaded/test_threads
+	$(UNDER_TSAN) python -m pytest $(addprefix tests/command/test_,calibrate.py serve.py verdicts.py)
 
 SECONDS ?= 60
 fuzz: $(ENV)/.test-ready

@@ -21,6 +21,8 @@ dependencies:
   - matplotlib-base
   - httpx
   - openai
+  - curl
+  - jq
   - wrk
   - pytorch-cpu
   - tokenizers

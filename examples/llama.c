@@ -1,6 +1,6 @@
 /* Continues a prompt with llama.cpp, under the mark.
  *
- *   cc llama.c -lflipmark_llama -lflipmark -lllama -o continue
+ *   cc llama.c $(pkg-config --cflags --libs flipmark_llama) -o continue
  *   ./continue my.key model.gguf "Once upon a time" */
 #include <flipmark_llama.h>
 #include <llama.h>

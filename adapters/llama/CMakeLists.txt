@@ -14,7 +14,9 @@ set_target_properties(flipmark_llama PROPERTIES
   INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 target_include_directories(flipmark_llama INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(flipmark_llama PUBLIC flipmark PRIVATE llama)
-install(TARGETS flipmark_llama)
+install(TARGETS flipmark_llama EXPORT flipmark)
+configure_file(../../cmake/flipmark_llama.pc.in flipmark_llama.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/flipmark_llama.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 # For the command, which carries its own copy of the core.
 add_library(flipmark_llama_static STATIC ${objects})

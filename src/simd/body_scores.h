@@ -32,7 +32,7 @@ INLINE double chance_within(double wait) {
 INLINE words load_tokens(const flipmark_token *ids, words positions, uint32_t back) {
   if (positions[LANES - 1] - positions[0] == LANES - 1 && positions[LANES - 1] != positions[LANES - 2])
     return load_words(ids + positions[0] - back);
-  words tokens;
+  words tokens = {0};
   UNROLL for (int lane = 0; lane < LANES; lane++) tokens[lane] = (uint32_t)ids[positions[lane] - back];
   return tokens;
 }

@@ -22,6 +22,9 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+find_package(Threads REQUIRED)
+target_link_libraries(test_threads PRIVATE Threads::Threads)
+
 add_executable(core_calculator calculator.c)
 target_link_libraries(core_calculator PRIVATE toy_model)
 

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,30 @@ def test_the_example_builds_with_find_package(prefix, tmp_path, target):
     output_of("cmake", "-S", tmp_path, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of("cmake", "--build", tmp_path)
     assert output_of(tmp_path / "example").endswith(VERDICTS)
+
+
+@pytest.mark.parametrize("finder", ["pkg-config", "cmake"])
+def test_the_llama_example_builds(prefix, libraries, tmp_path, finder):
+    source, program = ROOT / "examples" / "llama.c", tmp_path / "example"
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.21)
+        project(example C CXX)
+        find_package(flipmark REQUIRED)
+        find_package(llama REQUIRED)
+        add_executable(example "{source}")
+        target_link_libraries(example flipmark::flipmark_llama llama)
+    """)
+    if finder == "cmake":
+        output_of(
+            "cmake", "-S", tmp_path, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix};{sys.prefix}"
+        )
+        output_of("cmake", "--build", tmp_path)
+    else:
+        asked = ["pkg-config", "--cflags", "--libs", "flipmark_llama"]
+        flags = output_of(*asked, PKG_CONFIG_PATH=libraries / "pkgconfig").split()
+        output_of("cc", source, *flags, f"-Wl,-rpath,{libraries}:{sys.prefix}/lib", "-o", program)
+    done = subprocess.run([program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "give a key, a GGUF model and a prompt\n")
 
 
 def test_the_header_compiles_as_cpp(prefix, tmp_path):

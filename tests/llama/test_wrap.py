@@ -314,6 +314,14 @@ def test_programs_that_cannot_be_marked_are_never_started(run, key, tmp_path):
         assert "BUILD_SHARED_LIBS" in done.stderr and not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize("call", [[], ["all at once"]])
+def test_a_program_that_picks_its_own_tokens_is_stopped(run, build, key, toy, call):
+    program = [build / "own_picker", toy, *call]
+    assert subprocess.run(program, capture_output=True).stdout.startswith(b"token")
+    done = run("wrap", "-k", key, "--", *program, status=2)
+    assert done.stdout == "" and "no sampler chain" in done.stderr
+
+
 def test_library_that_cannot_be_preloaded_is_refused(build, key, tmp_path):
     command = [
         shutil.copy(build / "flipmark", tmp_path),

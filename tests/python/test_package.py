@@ -58,6 +58,16 @@ def test_the_wheel_works_with_the_standard_library_alone(dist):
     assert {"py.typed", "_core.pyi", "_core.abi3.so"} <= set(os.listdir(dist / "site" / "flipmark"))
 
 
+def test_pip_builds_from_a_git_url_in_a_clean_environment(text_key, tokenizer, tmp_path):
+    """This takes the last commit, and the newest dependencies."""
+    python("-m", "venv", tmp_path)
+    clean = {"interpreter": tmp_path / "bin" / "python", "cwd": tmp_path}
+    python("-m", "pip", "install", "--quiet", f"git+{ROOT.as_uri()}", **clean)
+    text_key.save(tmp_path / "my.key")
+    code = "import flipmark; print(flipmark.detect(flipmark.Key.load('my.key'), input()).verdict)"
+    assert python("-c", code, input=write_text(text_key, tokenizer), **clean) == "marked\n"
+
+
 def test_importing_loads_no_framework():
     loaded = python("-c", "import sys, flipmark; print(*sys.modules)", path=sys.path).split()
     assert not {"numpy", "torch", "transformers", "tokenizers", "huggingface_hub"} & set(loaded)

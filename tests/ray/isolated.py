@@ -17,12 +17,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from isolation import ISOLATED, NO_ISOLATION, can_isolate, environment_with  # noqa: E402
+
 ROOT = Path(__file__).resolve().parents[2]
-ENVIRONMENT = ROOT / ".cache" / "ray"
 # Without aiohttp, Ray's threads race on a failing import while they list Parquet files.
 PACKAGES = ["ray[data]==2.61.0", "aiohttp", "moto[s3]", "flask", "flask-cors"]
-UNSHARE = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
-LOOPBACK_UP = ["ip", "link", "set", "lo", "up"]
 CANNOT_ISOLATE = 77
 
 
@@ -39,16 +39,6 @@ def require_isolation():
         sys.exit("Ray is not isolated here; run this through tests/ray/isolated.py")
 
 
-def install():
-    python, stamp = ENVIRONMENT / "bin" / "python", ENVIRONMENT / "installed"
-    if not stamp.exists() or stamp.read_text() != str(PACKAGES):
-        venv = [sys.executable, "-m", "venv", "--system-site-packages", ENVIRONMENT]
-        subprocess.run(venv, check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PACKAGES], check=True)
-        stamp.write_text(str(PACKAGES))
-    return python
-
-
 class ReportStub(BaseHTTPRequestHandler):
     def do_POST(self):
         self.send_response(200)
@@ -59,7 +49,6 @@ class ReportStub(BaseHTTPRequestHandler):
 
 
 def run_inside(python, home, *arguments):
-    subprocess.run(LOOPBACK_UP, check=True)
     stub = HTTPServer(("127.0.0.1", 0), ReportStub)
     threading.Thread(target=stub.serve_forever, daemon=True).start()
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
@@ -89,13 +78,14 @@ def run_inside(python, home, *arguments):
 def main(arguments):
     if arguments[0] == "--inside":
         return run_inside(*arguments[1:])
-    if not shutil.which("unshare") or subprocess.run([*UNSHARE, *LOOPBACK_UP]).returncode:
-        print("no network namespace can be made here, so Ray was not started", file=sys.stderr)
+    if not can_isolate():
+        print(NO_ISOLATION, file=sys.stderr)
         return CANNOT_ISOLATE
     # Ray's socket paths must be short.
     with tempfile.TemporaryDirectory(prefix="ray-home-", dir="/tmp") as home:
-        inside = [sys.executable, __file__, "--inside", install(), home, *arguments]
-        return subprocess.run([*UNSHARE, *inside]).returncode
+        python = environment_with("ray", PACKAGES, lambda pip: pip(*PACKAGES))
+        inside = [sys.executable, __file__, "--inside", python, home, *arguments]
+        return subprocess.run([*ISOLATED, *inside]).returncode
 
 
 if __name__ == "__main__":

@@ -151,7 +151,7 @@ def test_unseeded_answers_vary_but_ranks_agree(start):
         engine = start(config=config)
         return [tuple(engine.run(engine.submit(), 10)) for _ in range(2)]
 
-    replica = SimpleNamespace(distributed_executor_backend="mp", data_parallel_index=1)
+    replica = SimpleNamespace(**vars(engine_config().parallel_config) | {"data_parallel_index": 1})
     assert answers() == answers()
     assert len({*answers(), *answers(instance_id="2"), *answers(parallel_config=replica)}) == 6
 
@@ -234,8 +234,14 @@ def test_an_engine_that_could_not_mark_does_not_start(start, tmp_path):
         return {"model_config": SimpleNamespace(**vars(engine_config().model_config) | changes)}
 
     lossy = SimpleNamespace(rejection_sample_method="synthetic")
-    for config in ({"watermark_config": 1}, {"speculative_config": lossy}, model(is_diffusion=1)):
-        with pytest.raises(UnmarkableError):
+    for config, cause in [
+        ({"watermark_config": 1}, "own watermark"),
+        ({"speculative_config": lossy}, "synthetic"),
+        ({"parallel_config": SimpleNamespace(enable_batch_sharded_sampling=True)}, "sharded"),
+        (model(is_diffusion=True), "diffusion"),
+        (model(logits_processors=["flipmark.vllm:Watermark", "a:B"]), "list a:B before"),
+    ]:
+        with pytest.raises(UnmarkableError, match=cause):
             start(config=config)
     start(fixed_key(tokenizer=HUB_NAME), model(tokenizer=HUB_NAME))
     with pytest.raises(TokenizerError, match="5514bb5273285a24"):

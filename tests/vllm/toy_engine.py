@@ -52,9 +52,16 @@ def engine_config(**changes):
     return SimpleNamespace(
         **{
             "instance_id": "1",
-            "model_config": SimpleNamespace(tokenizer=None, is_diffusion=False, seed=0),
+            "model_config": SimpleNamespace(
+                tokenizer=None,
+                is_diffusion=False,
+                seed=0,
+                logits_processors=["a:B", "flipmark.vllm:Watermark"],
+            ),
             "parallel_config": SimpleNamespace(
-                distributed_executor_backend="mp", data_parallel_index=0
+                distributed_executor_backend="mp",
+                data_parallel_index=0,
+                enable_batch_sharded_sampling=False,
             ),
             "watermark_config": None,
             "speculative_config": None,

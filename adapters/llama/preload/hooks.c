@@ -57,6 +57,22 @@ HOOK bool llama_set_sampler(struct llama_context *context, llama_seq_id slot,
   return ORIGINAL(llama_set_sampler)(context, slot, ours ? NULL : chain) && !ours;
 }
 
+/* A program that reads logits and has built no chain must be picking tokens in its own code. */
+HOOK float *llama_get_logits(struct llama_context *context) {
+  served_require_any();
+  return ORIGINAL(llama_get_logits)(context);
+}
+
+HOOK float *llama_get_logits_ith(struct llama_context *context, int32_t index) {
+  static _Thread_local __typeof__(&llama_get_logits_ith)
+      original; /* It is called for each token. */
+  if (!original) {
+    served_require_any();
+    original = ORIGINAL(llama_get_logits_ith);
+  }
+  return original(context, index);
+}
+
 static bool hooks_are_in_place(void) {
   static const char here = 0;
   Dl_info self, winner;

@@ -149,6 +149,15 @@ struct llama_sampler *served_new(const struct llama_vocab *vocab) {
   return enlist(self);
 }
 
+void served_require_any(void) {
+  pthread_mutex_lock(&lock);
+  bool any = families;
+  pthread_mutex_unlock(&lock);
+  refuse_on(any ? NULL
+                : "the program reads logits, but has made no sampler chain for 'wrap' to mark; "
+                  "have it draw through a chain, or call flipmark's own sampler");
+}
+
 bool is_served(const struct llama_sampler *sampler) {
   return sampler && sampler->iface == &table.callbacks;
 }

@@ -31,6 +31,7 @@ class Watermark(LogitsProcessor):  # type: ignore[misc]
         self._policy, self._states = operators_policy(), req_states
         key = self._policy.key
         _refuse_unmarkable(vllm_config)
+        _require_last(type(self), vllm_config.model_config.logits_processors)
         if key.fingerprint:
             key.check_tokenizer(vllm_config.model_config.tokenizer)
         on_device = has_kernel(key, req_states.device)
@@ -129,9 +130,23 @@ def _refuse_unmarkable(config: Any) -> None:
         raise UnmarkableError("flipmark would leave vLLM's own watermark no choice: use only one")
     if config.model_config.is_diffusion:
         raise UnmarkableError("a diffusion model has a sampler of its own, which bypasses the mark")
+    if config.parallel_config.enable_batch_sharded_sampling:
+        raise UnmarkableError(
+            "batch-sharded sampling moves a request from rank to rank, away from the state of its "
+            "mark: leave out --enable-batch-sharded-sampling"
+        )
     speculation = config.speculative_config
     if speculation is not None and speculation.rejection_sample_method not in ("standard", "block"):
         raise UnmarkableError(
             f"rejection_sample_method={speculation.rejection_sample_method!r} keeps drafts that "
             'the key did not choose: use "standard" or "block"'
+        )
+
+
+def _require_last(processor: type, listed: list[str | type] | None) -> None:
+    """A later processor would find one token left, and could only mask it. Some models add one."""
+    last = listed[-1] if listed else processor
+    if last is not processor and not str(last).endswith(f":{processor.__name__}"):
+        raise UnmarkableError(
+            f"flipmark must draw last: list {last} before it, in --logits-processors"
         )
