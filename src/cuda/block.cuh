@@ -9,6 +9,7 @@ typedef long long i64;
 #define DEVICE static __device__ __forceinline__
 #define DEVICE_CALL static __device__ __noinline__
 #define UNROLL _Pragma("unroll")
+#define ALL_LANES 0xFFFFFFFFU
 #define INFINITE __uint_as_float(0x7F800000U)
 #define LEAST_FINITE __uint_as_float(0xFF7FFFFFU)
 
@@ -25,7 +26,7 @@ template <class Value, class Join> DEVICE Value over_warp(Value value, Join join
   UNROLL for (int distance = LANES / 2; distance; distance /= 2) {
     u32 words[sizeof value / 4];
     memcpy(words, &value, sizeof value);
-    UNROLL for (u32 &word : words) word = __shfl_xor_sync(0xFFFFFFFFU, word, distance);
+    UNROLL for (u32 &word : words) word = __shfl_xor_sync(ALL_LANES, word, distance);
     Value other;
     memcpy(&other, words, sizeof other);
     value = join(value, other);

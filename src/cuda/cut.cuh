@@ -19,13 +19,12 @@ DEVICE float weight_of(const Row &row, float value, Measure measure) {
  * above the split adds only its top, so `rest` is a lower bound. */
 DEVICE_CALL Weight weigh(const Row row, float floor, float split, Measure measure, bool whole) {
   Weight sum = {0, 0};
-  for (int group = warp(); group < row.groups; group += WARPS) {
+  const auto must_read = [&](int group) {
     const float top = row.tops[group];
-    if (top < floor) continue;
-    if (!whole && top <= split) {
-      if (lane() == 0) sum.rest += weight_of(row, top, measure);
-      continue;
-    }
+    if (top >= floor && !whole && top <= split) sum.rest += weight_of(row, top, measure);
+    return top >= floor && (whole || top > split);
+  };
+  for_each_group(row, must_read, [&](int group) {
     const Eight eight = read_eight(row, first_of_lane(group));
     float above = 0, rest = 0;
   UNROLL for (float value : eight.at) {
@@ -42,7 +41,7 @@ DEVICE_CALL Weight weigh(const Row row, float floor, float split, Measure measur
     }
     sum.above += above;
     sum.rest += rest;
-  }
+  });
   return over_block(sum,
                     [](Weight a, Weight b) { return Weight{a.above + b.above, a.rest + b.rest}; });
 }

@@ -63,21 +63,21 @@ DEVICE float leaders_bar(const Row &row, const Race &race, float floor) {
 /* The best token from `floor` up, if it reaches the bar. A lane's eight words are one output. */
 DEVICE_CALL Entry best_reaching(const Row row, const Race race, float floor, float bar) {
   Entry best = {-INFINITE, row.count, 0};
-  for (int group = warp(); group < row.groups; group += WARPS) {
-    if (row.tops[group] < floor) continue;
+  const auto can_reach = [&](float value, float bonus) {
+    return value >= floor && rough_level_of(row, value) + bonus >= bar;
+  };
+  const auto least_wait_of = [&](int group) { return exponential_bound(row.words[group], false) / GROUP; };
+  const auto has_a_chance = [&](int group) {
+    return can_reach(row.tops[group], rough_bonus(race, least_wait_of(group)));
+  };
+  for_each_group(row, has_a_chance, [&](int group) {
     const u64 word = row.words[group];
-    const float least_wait = exponential_bound(word, false) / GROUP;
-    const float lift = rough_bonus(race, least_wait);
-    const auto can_reach = [&](float value, float bonus) {
-      return value >= floor && rough_level_of(row, value) + bonus >= bar;
-    };
-    if (!can_reach(row.tops[group], lift)) continue;
-
+    const float least_wait = least_wait_of(group), lift = rough_bonus(race, least_wait);
     const int first = first_of_lane(group);
     const Eight eight = read_eight(row, first);
     bool any = false;
     UNROLL for (float value : eight.at) any |= can_reach(value, lift);
-    if (!any) continue;
+    if (!any) return;
 
     const Output own = read_stream(*race.noise, (OWN_WORDS + first) / 8);
     UNROLL for (int i = 0; i < 8; i++) {
@@ -89,7 +89,7 @@ DEVICE_CALL Entry best_reaching(const Row row, const Race race, float floor, flo
       const double bonus = exact_bonus(word, own.word(i), leads, race.permute_and_flip);
       best = better(best, Entry{level_of(row, value) + bonus, first + i, value});
     }
-  }
+  });
   return over_block(best, [](Entry a, Entry b) { return better(a, b); });
 }
 

@@ -87,16 +87,27 @@ DEVICE Eight read_eight(const Row &row, int first) {
   return eight;
 }
 
+/* Has one warp call `visit(group)` for each group that `is_wanted`. Few are, so the asking is shared
+ * out among the lanes. */
+template <class Wanted, class Visit>
+DEVICE void for_each_group(const Row &row, Wanted is_wanted, Visit visit) {
+  for (int first = warp(); first < row.groups; first += THREADS) {
+    const int own = first + WARPS * lane();
+    for (u32 left = __ballot_sync(ALL_LANES, own < row.groups && is_wanted(own)); left; left &= left - 1)
+      visit(first + WARPS * (__ffs((int)left) - 1));
+  }
+}
+
 /* Calls `visit(token, value)` once, on some thread, for each value from `least` up. */
 template <class Visit> DEVICE void for_each_from(const Row &row, float least, Visit visit) {
-  for (int group = warp(); group < row.groups; group += WARPS) {
-    if (row.tops[group] < least) continue;
+  const auto reaches = [&](int group) { return row.tops[group] >= least; };
+  for_each_group(row, reaches, [&](int group) {
     const int first = first_of_lane(group);
     const Eight eight = read_eight(row, first);
     UNROLL for (int i = 0; i < 8; i++) {
       if (eight.at[i] >= least) visit(first + i, eight.at[i]);
     }
-  }
+  });
 }
 
 /* `limit` is 256 gamma. */

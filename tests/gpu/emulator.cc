@@ -17,7 +17,7 @@ struct Fiber {
   jmp_buf place;
   Stop stop;
   int line; /* Of the barrier that it waits at. */
-  unsigned offered, received;
+  unsigned offered, received, votes;
   int distance;
 };
 
@@ -43,6 +43,13 @@ static unsigned __shfl_xor_sync(unsigned, unsigned word, int distance) {
   stop_at(AT_SHUFFLE);
   return current().received;
 }
+
+static unsigned __ballot_sync(unsigned lanes, bool vote) {
+  __shfl_xor_sync(lanes, (unsigned)vote << threadIdx.x % WARP_SIZE, 0);
+  return current().votes;
+}
+
+#define __ffs __builtin_ffs
 
 template <class Number> static Number atomicAdd(Number *sum, Number term) {
   return (*sum += term) - term;
@@ -108,7 +115,12 @@ static bool run_warp(unsigned first, int count) {
       shuffling += current().stop == AT_SHUFFLE;
     }
     if (shuffling != WARP_SIZE) return shuffling == 0;
-    for (int i = 0; i < count; i++) lanes[i].received = lanes[i ^ lanes[i].distance].offered;
+    unsigned votes = 0;
+    for (int i = 0; i < count; i++) votes |= lanes[i].offered;
+    for (int i = 0; i < count; i++) {
+      lanes[i].received = lanes[i ^ lanes[i].distance].offered;
+      lanes[i].votes = votes;
+    }
   }
 }
 
