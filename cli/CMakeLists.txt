@@ -7,8 +7,8 @@ find_library(curl_library curl REQUIRED)
 
 # All but main, so that the fuzzers can call a subcommand too.
 file(GLOB sources CONFIGURE_DEPENDS check/*.c* import/*.c* input/*.c* tokenizer/*.c*)
-add_library(flipmark_cli STATIC arguments.c describe.c help.c interrupt.c output.c whole_file.c
-  ${sources} serve/serve_command.c serve/signed_result.c serve/small_file.c serve/verify.c
+add_library(flipmark_cli STATIC allocate.c arguments.c describe.c help.c interrupt.c output.c
+  whole_file.c ${sources} serve/serve_command.c serve/signed_result.c serve/small_file.c serve/verify.c
   write/generate_command.c write/wrap.c)
 target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(flipmark_cli SYSTEM PRIVATE ${curl_include})
@@ -28,11 +28,11 @@ install(TARGETS flipmark_command)
 # ---- generate, wrap and detect --model ----
 
 if(llama_FOUND)
-  target_sources(flipmark_cli PRIVATE write/answer.c write/chat.c write/generate.c write/job.c
-    write/marking.c write/model.c write/printer.c write/proxy.c)
+  target_sources(flipmark_cli PRIVATE model/chat.c model/model.c model/proxy.c write/answer.c
+    write/generate.c write/job.c write/marking.c write/printer.c)
   target_link_libraries(flipmark_cli PUBLIC flipmark_llama_static)
 else()
-  target_sources(flipmark_cli PRIVATE write/proxy_without_llama.c)
+  target_sources(flipmark_cli PRIVATE model/proxy_without_llama.c)
   target_compile_definitions(flipmark_cli PRIVATE WITHOUT_LLAMA)
 endif()
 if(TARGET flipmark_wrap)

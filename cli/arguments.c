@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_OPTIONS = 32, FIRST_LONG_CODE = 256 };
 
@@ -102,4 +103,11 @@ bool argument_integer(const arguments *given, const char *name, uint64_t least, 
   }
   *out = value;
   return true;
+}
+
+bool argument_threads(const arguments *given, uint64_t *out) {
+  enum { MOST = 256, MOST_BY_DEFAULT = 32 };
+  long cores = sysconf(_SC_NPROCESSORS_ONLN);
+  *out = cores < 1 ? 1 : cores > MOST_BY_DEFAULT ? MOST_BY_DEFAULT : (uint64_t)cores;
+  return argument_integer(given, "threads", 1, MOST, out);
 }

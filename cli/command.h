@@ -52,6 +52,8 @@ bool argument_real(const arguments *given, const char *name, double least, doubl
                    double *out);
 bool argument_integer(const arguments *given, const char *name, uint64_t least, uint64_t most,
                       uint64_t *out);
+/* --threads, which is one for each core if it was not given. */
+bool argument_threads(const arguments *given, uint64_t *out);
 
 /* The option's value, or NULL if it was not given. */
 const char *argument(const arguments *given, const char *name);

@@ -1,5 +1,5 @@
+#include "allocate.h"
 #include "binomial.h"
-#include "input/allocate.h"
 #include "job.h"
 #include "output.h"
 

@@ -1,4 +1,4 @@
-#include "input/allocate.h"
+#include "allocate.h"
 #include "mac.h"
 #include "ring_internal.h"
 

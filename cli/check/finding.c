@@ -1,5 +1,5 @@
 #include "finding.h"
-#include "input/allocate.h"
+#include "allocate.h"
 #include "real_text.h"
 
 #include <math.h>

@@ -1,13 +1,10 @@
 #include "job.h"
-#include "input/allocate.h"
+#include "allocate.h"
 #include "output.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
-
-enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 32 };
 
 static bool read_format(const arguments *given, row_format *format) {
   static const char *const names[] = {
@@ -51,10 +48,8 @@ bool job_open(const arguments *given, pipeline_job *job) {
   row_options input = {.field = argument(given, "field"),
                        .encoding = argument(given, "encoding"),
                        .with_prompts = argument(given, "model")};
-  long cores = sysconf(_SC_NPROCESSORS_ONLN);
-  uint64_t threads = cores < 1 ? 1 : cores > MOST_DEFAULT_THREADS ? MOST_DEFAULT_THREADS : cores;
-  if (!read_format(given, &input.format) ||
-      !argument_integer(given, "threads", 1, MOST_THREADS, &threads) ||
+  uint64_t threads;
+  if (!read_format(given, &input.format) || !argument_threads(given, &threads) ||
       !argument_real(given, "alpha", 1e-300, 0.5, &job->options.alpha) ||
       !(job->ring = job_load_keys(given)))
     return false;

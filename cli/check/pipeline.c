@@ -1,5 +1,5 @@
 #include "pipeline.h"
-#include "input/allocate.h"
+#include "allocate.h"
 #include "progress.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 #include "report.h"
-#include "input/allocate.h"
+#include "allocate.h"
 #include "input/content.h"
 #include "input/walk.h"
 #include "output.h"

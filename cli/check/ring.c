@@ -1,4 +1,4 @@
-#include "input/allocate.h"
+#include "allocate.h"
 #include "input/content.h"
 #include "input/stream.h"
 #include "input/walk.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "finding.h"
-#include "write/proxy.h"
+#include "model/proxy.h"
 
 /* Threads may share one. */
 typedef struct key_ring key_ring;

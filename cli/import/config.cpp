@@ -1,5 +1,5 @@
 #include "config.h"
-#include "input/allocate.h"
+#include "allocate.h"
 
 #include <cstdlib>
 #include <simdjson.h>

@@ -1,5 +1,5 @@
 #include "fields.h"
-#include "input/allocate.h"
+#include "allocate.h"
 #include "input/stream.h"
 #include "output.h"
 

@@ -1,7 +1,7 @@
+#include "allocate.h"
 #include "command.h"
 #include "engines.h"
 #include "fields.h"
-#include "input/allocate.h"
 #include "interrupt.h"
 #include "output.h"
 #include "tokenizer/open.h"

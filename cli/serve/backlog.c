@@ -1,5 +1,5 @@
 #include "backlog.h"
-#include "input/allocate.h"
+#include "allocate.h"
 
 #include <pthread.h>
 #include <stdlib.h>

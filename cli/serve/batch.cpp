@@ -1,7 +1,7 @@
 #include "input/ondemand.h"
 
+#include "allocate.h"
 #include "batch.h"
-#include "input/allocate.h"
 extern "C" {
 #include "input/stream.h"
 }

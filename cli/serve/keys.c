@@ -1,7 +1,7 @@
 #include "keys.h"
+#include "allocate.h"
 #include "check/job.h"
 #include "clock.h"
-#include "input/allocate.h"
 #include "output.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "reply.h"
+#include "allocate.h"
 #include "check/finding.h"
-#include "input/allocate.h"
 
 #include <stdarg.h>
 

@@ -1,5 +1,5 @@
 #include "secrets.h"
-#include "input/allocate.h"
+#include "allocate.h"
 #include "output.h"
 #include "small_file.h"
 #include "whole_file.h"

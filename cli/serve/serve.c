@@ -14,7 +14,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 256, MOST_DEFAULT_THREADS = 32, MOST_FILES = 10240 };
+enum { MOST_FILES = 10240 };
 
 static int listen_on(const char *host, uint64_t port) {
   char service[8];
@@ -82,11 +82,7 @@ static int serve(const arguments *given, const http_settings *settings, double a
 }
 
 int serve_run(const arguments *given) {
-  long cores = sysconf(_SC_NPROCESSORS_ONLN);
-  http_settings settings = {.threads = cores < 1                      ? 1
-                                       : cores > MOST_DEFAULT_THREADS ? MOST_DEFAULT_THREADS
-                                                                      : cores,
-                            .most_bytes = 1 << 20,
+  http_settings settings = {.most_bytes = 1 << 20,
                             .most_connections = room_for_connections(),
                             .timeout = 10,
                             .proxied = argument(given, "proxied") != NULL};
@@ -98,7 +94,7 @@ int serve_run(const arguments *given) {
       !argument_integer(given, "port", 0, UINT16_MAX, &port) ||
       !argument_integer(given, "rate", 1, 1000000000, &rate) ||
       !argument_integer(given, "max-bytes", 1024, FLIPMARK_TEXT_LIMIT, &settings.most_bytes) ||
-      !argument_integer(given, "threads", 1, MOST_THREADS, &settings.threads))
+      !argument_threads(given, &settings.threads))
     return EXIT_ERROR;
   if (sodium_init() < 0) return fail("libsodium could not start");
   /* A core file would write out texts and secrets. */

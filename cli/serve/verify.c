@@ -1,5 +1,5 @@
+#include "allocate.h"
 #include "command.h"
-#include "input/allocate.h"
 #include "input/json_row.h"
 #include "input/stream.h"
 #include "output.h"

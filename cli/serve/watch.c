@@ -1,6 +1,6 @@
 #include "watch.h"
+#include "allocate.h"
 #include "clock.h"
-#include "input/allocate.h"
 #include "metrics.h"
 
 #include <microhttpd.h>

@@ -1,4 +1,4 @@
-#include "input/allocate.h"
+#include "allocate.h"
 #include "job.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* Checks all that `generate` was given, cheapest first, before the model writes a word. */
 #include "generate.h"
-#include "chat.h"
-#include "input/allocate.h"
+#include "allocate.h"
 #include "input/json_row.h"
 #include "job.h"
 #include "marking.h"
+#include "model/chat.h"
 #include "output.h"
 
 #include <stdlib.h>

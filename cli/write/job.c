@@ -1,6 +1,6 @@
 /* Decodes many sequences in one batch. When one ends, the next prompt takes its place. */
+#include "allocate.h"
 #include "command.h"
-#include "input/allocate.h"
 #include "output.h"
 #include "printer.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "input/rows.h"
-#include "model.h"
+#include "model/model.h"
 
 typedef struct {
   flipmark_key *key;                /* NULL with --unmarked. */

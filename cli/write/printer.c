@@ -1,6 +1,6 @@
 #include "printer.h"
+#include "allocate.h"
 #include "command.h"
-#include "input/allocate.h"
 #include "output.h"
 
 #include <jansson.h>

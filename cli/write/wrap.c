@@ -3,7 +3,7 @@
 #include "output.h"
 
 #ifdef WRAP_LIBRARY
-#include "input/allocate.h"
+#include "allocate.h"
 #include "marking.h"
 
 #include <errno.h>

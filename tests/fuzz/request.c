@@ -1,5 +1,5 @@
 /* Any bytes as the body of a request, for the key that the variable KEY names. */
-#include "input/allocate.h"
+#include "allocate.h"
 #include "input/stream.h"
 #include "serve/answer.h"
 

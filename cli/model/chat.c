@@ -1,5 +1,5 @@
 #include "chat.h"
-#include "input/allocate.h"
+#include "allocate.h"
 #include "output.h"
 
 #include <ctype.h>

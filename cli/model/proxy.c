@@ -1,6 +1,6 @@
 #include "proxy.h"
+#include "allocate.h"
 #include "chat.h"
-#include "input/allocate.h"
 #include "input/json_row.h"
 #include "output.h"
 

@@ -1,5 +1,5 @@
 #include "model.h"
-#include "input/allocate.h"
+#include "allocate.h"
 #include "output.h"
 
 #include <errno.h>
