@@ -6,3 +6,6 @@ git ls-files '*.c' '*.cpp' | while read -r file; do
   case $file in python/*) folder=build/python ;; *) folder=build ;; esac
   echo "-p $folder $file"
 done | xargs -P "$(nproc)" -L 1 clang-tidy --quiet
+# The emulator includes the kernels' source, so this checks the CUDA code too.
+clang-tidy --quiet tests/gpu/*.cc -- -std=c++17 -I"$PWD/src/cuda" -I"$PWD/src/noise" \
+  -DTHREADS=512 -DLOGIT_TYPE=0

@@ -102,7 +102,8 @@ static void resume(unsigned index) {
   if (!_setjmp(scheduler)) _longjmp(current().place, 1);
 }
 
-static std::minstd_rand chance;
+/* NOLINTNEXTLINE(bugprone-random-generator-seed,bugprone-throwing-static-initialization) */
+static std::minstd_rand chance; /* The same in every run. */
 
 /* Until its lanes are at a barrier or finished. False if only some of them came to a shuffle. */
 static bool run_warp(unsigned first, int count) {
