@@ -91,6 +91,7 @@ double fm_test_ln_price(const fm_test *test) {
 }
 
 static fm_stretch best_stretch(const fm_test *test, const fm_scores *scores) {
+  if (scores->best) return *scores->best;
   if (!test->whole) return fm_best_window(scores);
   return (fm_stretch){
       0, scores->count,
@@ -103,7 +104,7 @@ static flipmark_status ask_rivals(fm_test *test, const fm_scores *scores) {
   test->least_ln_p = -INFINITY;
   if (!recipe || !recipe->rivals) return FLIPMARK_OK;
   test->least_ln_p = 0;
-  fm_stretch best = best_stretch(test, scores);
+  fm_stretch best = test->best;
   if (best.ln_p > log(WORTH_CONFIRMING)) return FLIPMARK_OK;
   size_t length = best.end - best.start;
   double sum = scores->sums[best.end] - scores->sums[best.start], bound;
@@ -121,7 +122,7 @@ static flipmark_status view_whole(fm_test *test, uint32_t variant, fm_view *whol
   if (parts) TRY(fm_buffer_reserve(&test->hits, test->count));
   const uint32_t *firsts = test->firsts.data, *earlier = test->earlier.data;
   double *sums = test->sums.data, sum = sums[0] = 0;
-  *whole = (fm_view){{fm_law_of(test->key), sums, test->distinct},
+  *whole = (fm_view){{fm_law_of(test->key), sums, test->distinct, &test->best},
                      firsts,
                      0,
                      test->count,
@@ -139,6 +140,7 @@ static flipmark_status view_whole(fm_test *test, uint32_t variant, fm_view *whol
   uint8_t *hits = test->hits.data;
   for (size_t i = 0; parts && i < test->distinct; i++) hits[firsts[i]] = sums[i + 1] > sums[i];
   for (size_t i = 0; parts && i < test->count; i++) hits[i] = hits[MIN(earlier[i], i)];
+  test->best = best_stretch(test, &(fm_scores){whole->scores.law, sums, test->distinct, NULL});
   TRY(ask_rivals(test, &whole->scores));
   test->has_scores = true;
   test->variant = variant;
@@ -164,7 +166,7 @@ static fm_view view_part(const fm_test *test, size_t index, part_arrays *arrays)
     count += is_new;
   }
   return (fm_view){
-      {fm_law_of(test->key), arrays->sums, count}, arrays->positions, start, start + PART, 0,
+      {fm_law_of(test->key), arrays->sums, count, NULL}, arrays->positions, start, start + PART, 0,
       log(2 * (double)part_count(test, test->key))};
 }
 

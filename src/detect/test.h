@@ -15,9 +15,10 @@ typedef struct {
   size_t echo_count; /* See detect/contexts.h. */
   fm_buffer echoes;
 
-  bool has_scores; /* `sums`, `hits` and `least_ln_p` are those of `variant`. */
+  bool has_scores; /* `sums`, `hits`, `best` and `least_ln_p` are those of `variant`. */
   uint32_t variant;
   fm_buffer sums, hits, rivals;
+  fm_stretch best;
   double least_ln_p; /* What a key's rivals allow, for the text and for any span of it. */
 } fm_test;
 

@@ -35,6 +35,7 @@ static fm_stretch best_of_length(const fm_scores *scores, size_t length, size_t 
 /* Among the windows that lie at least half in the range, and the whole text if the range is most of
  * it. */
 static fm_stretch best_window_in(const fm_scores *scores, size_t start, size_t end) {
+  if (scores->best && end - start == scores->count) return *scores->best;
   fm_stretch best = {start, end, INFINITY};
   if (2 * (end - start) >= scores->count) {
     double whole =

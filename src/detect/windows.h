@@ -11,6 +11,7 @@ typedef struct {
   fm_law law;
   const double *sums; /* sums[i] is that of the first i scores. */
   size_t count;
+  const fm_stretch *best; /* NULL, or what fm_best_window has already given. */
 } fm_scores;
 
 /* The strongest of the whole and a grid of windows, with the search paid for in its ln_p. */

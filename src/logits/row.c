@@ -78,17 +78,18 @@ flipmark_status fm_row_paint(fm_workspace *work, fm_row *row, const fm_stream *s
     count = 0;
   }
   row->green = green;
-  work->backend->survey(row);
   return FLIPMARK_OK;
 }
 
 void fm_row_write_back(const fm_row *row) {
-  for (size_t first = 0; first < row->count; first += 64) {
-    for (uint64_t bits = row->green[first / 64]; bits; bits &= bits - 1) {
-      size_t index = first + (size_t)__builtin_ctzll(bits);
-      if (index >= row->count) return;
-      float value = fm_row_value(row, index);
-      memcpy((char *)row->values + (ptrdiff_t)index * row->stride, &value, sizeof value);
+  const fm_row own = *row; /* The compiler can then see that no write changes it. */
+  for (size_t first = 0; first < own.count; first += 64) {
+    uint64_t bits = own.green[first / 64] & UINT64_MAX >> (64 - MIN(own.count - first, 64));
+    for (; bits; bits &= bits - 1) {
+      char *at =
+          (char *)own.values + (ptrdiff_t)(first + (size_t)__builtin_ctzll(bits)) * own.stride;
+      float value = fm_read_logit(at, FLIPMARK_F32) + own.bias;
+      memcpy(at, &value, sizeof value);
     }
   }
 }

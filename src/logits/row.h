@@ -15,7 +15,8 @@ flipmark_status fm_row_open(fm_workspace *work, const flipmark_logits *logits, d
 /* FM_RACE_BYTES_A_GROUP for each padded group, free for one use at a time. */
 void *fm_row_scratch(const fm_row *row);
 
-/* Makes green entries read as `row->bias` higher, in every group that could then reach `floor`. */
+/* Makes green entries read as `row->bias` higher, in every group that could then reach `floor`.
+ * The tops are left as they were. */
 flipmark_status fm_row_paint(fm_workspace *work, fm_row *row, const fm_stream *stream,
                              uint32_t limit, float floor);
 /* Writes a painted f32 row's values over the caller's. */

@@ -11,14 +11,16 @@
 #define BLAKE3_UNROLL _Pragma("GCC unroll 16")
 #endif
 
-/* `b` is the last to be ready, so it must be added last. */
+/* `b` is the last to be ready, so it must be added last. Settling keeps the steps in this order. */
 #define BLAKE3_HALF_MIX(word, first_turn, second_turn)                                             \
   a += (word);                                                                                     \
   BLAKE3_SETTLE(a);                                                                                \
   a += b;                                                                                          \
   d = BLAKE3_ROTATE(d ^ a, first_turn);                                                            \
+  BLAKE3_SETTLE(d);                                                                                \
   c += d;                                                                                          \
-  b = BLAKE3_ROTATE(b ^ c, second_turn)
+  b = BLAKE3_ROTATE(b ^ c, second_turn);                                                           \
+  BLAKE3_SETTLE(b)
 
 /* Mixes one column of the state, or with `slant` 1 one diagonal. */
 BLAKE3_INLINE void blake3_mix(BLAKE3_WORD v[16], int column, int slant, BLAKE3_WORD x,

@@ -45,7 +45,9 @@ static flipmark_status paint_for_cut(fm_workspace *work, fm_row *row, const fm_d
     if (options->top_p == 1 && !options->top_k && options->min_p == 0) return FLIPMARK_OK;
     floor = options->top_p < 1 ? cut.top_k_floor : cut.floor;
   }
-  return fm_row_paint(work, row, draw->green, draw->green_limit, floor);
+  TRY(fm_row_paint(work, row, draw->green, draw->green_limit, floor));
+  work->backend->raise_tops(row);
+  return FLIPMARK_OK;
 }
 
 flipmark_status fm_draw_token(fm_workspace *work, fm_row *row, const fm_draw *draw,

@@ -230,9 +230,10 @@ flipmark_status flipmark_sampler_bias(flipmark_sampler *sampler, const flipmark_
     return FAIL(ARGUMENT, "the bias would be rounded in half precision; convert the logits to f32");
   fm_stream green = keyed_stream(sampler, FM_GREEN);
   row.bias = (float)sampler->key->info.delta;
+  bool had_choice = fm_row_has_two_from(sampler->work.backend, &row, -FLT_MAX);
   TRY(fm_row_paint(&sampler->work, &row, &green, fm_key_green_limit(sampler->key), -FLT_MAX));
   sampler->open.biased = true;
-  sampler->open.biased_a_choice = fm_row_has_two_from(sampler->work.backend, &row, -FLT_MAX);
+  sampler->open.biased_a_choice = had_choice;
   fm_row_write_back(&row);
   return FLIPMARK_OK;
 }

@@ -17,6 +17,7 @@ static bool runs_here(void) {
 
 #define LANES 8
 #define REGISTERS "x"
+#define BLEND _mm256_blendv_ps
 #include "simd/vectors.h"
 
 INLINE floats greater(floats a, floats b) { return _mm256_max_ps(a, b); }
@@ -42,6 +43,16 @@ INLINE words rotate(words v, int turn) {
 
 INLINE unsigned at_least(floats a, floats b) {
   return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GE_OQ));
+}
+
+/* Packing the comparisons first saves three in four of the moves to a general register. */
+#define HAS_AT_LEAST_OF_32
+INLINE uint32_t at_least_of_32(const float *values, floats least) {
+  ints reach[4];
+  UNROLL for (int i = 0; i < 4; i++) reach[i] = load_floats(values + i * LANES) >= least;
+  __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)reach[0], (__m256i)reach[1]),
+                                     _mm256_packs_epi32((__m256i)reach[2], (__m256i)reach[3]));
+  return (uint32_t)_mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, (__m256i)(ints){0, 4, 1, 5, 2, 6, 3, 7}));
 }
 
 INLINE floats load_halves(const char *from, flipmark_type type) {

@@ -81,8 +81,10 @@ typedef struct {
   const char *name;
   bool (*runs_here)(void);
 
-  /* Fills in the row's tops and peak. */
+  /* Fills in the tops and peak of a row with no green list. */
   fm_survey (*survey)(fm_row *row);
+  /* Corrects them once it has one. */
+  void (*raise_tops)(fm_row *row);
   /* `by_group` is NULL, or gets each visited group's whole weight. */
   fm_weight (*weigh)(const fm_row *row, float floor, float split, fm_measure measure,
                      float *by_group);

@@ -2,7 +2,9 @@
  *
  *   greater(a, b)         the greater in each lane    greatest(v), total(v)    across lanes
  *   at_least(a, b)        a bit for each lane         rotate(v, turn)          to the right
- *   load_halves(p, type)  f16 or bf16 as floats */
+ *   load_halves(p, type)  f16 or bf16 as floats
+ *
+ * It may also replace at_least_of_32, of body_groups.h. */
 
 #include "simd/body_bets.h"
 #include "simd/body_gumbels.h"
@@ -18,6 +20,7 @@
       .name = QUOTE(backend),                                                                      \
       .runs_here = runs_here,                                                                      \
       .survey = survey,                                                                            \
+      .raise_tops = raise_tops,                                                                    \
       .weigh = weigh,                                                                              \
       .collect = collect,                                                                          \
       .select = select_edge,                                                                       \

@@ -14,11 +14,11 @@ INLINE void copy_halves(const char *from, flipmark_type type, float *to) {
       store_floats(to + i, load_halves(from + 2 * i, type));
 }
 
-static void add_bias(const uint64_t *green, float bias, float *values) {
+static void add_bias(const uint64_t *green, float bias, const char *from, float *to) {
   const words bits = ((words){0} + 1) << lane_numbers();
   UNROLL for (size_t i = 0; i < FM_GROUP; i += LANES) {
     ints is_green = (bits & (uint32_t)(green[i / 64] >> i % 64)) != 0;
-    store_floats(values + i, load_floats(values + i) + only_where(is_green, spread(bias)));
+    store_floats(to + i, load_floats(from + sizeof *to * i) + only_where(is_green, spread(bias)));
   }
 }
 
@@ -26,6 +26,11 @@ __attribute__((noinline)) static void copy_group(const fm_row *row, size_t group
   const char *from = row->values + (ptrdiff_t)(group * FM_GROUP) * row->stride;
   size_t count = MIN(FM_GROUP, row->count - group * FM_GROUP);
   ptrdiff_t stride = count == FM_GROUP ? row->stride : 0;
+  const uint64_t *green = row->green ? row->green + group * (FM_GROUP / 64) : NULL;
+  if (green && row->type == FLIPMARK_F32 && stride == 4) {
+    add_bias(green, row->bias, from, to);
+    return;
+  }
   if (row->type == FLIPMARK_F32 && row->stride == 4) {
     memcpy(to, from, count * sizeof *to);
   } else if (row->type == FLIPMARK_F32 && stride == CANDIDATE_STRIDE) {
@@ -38,7 +43,7 @@ __attribute__((noinline)) static void copy_group(const fm_row *row, size_t group
     copy_strided(from, row->stride, row->type, count, to);
   }
   for (size_t i = count; i < FM_GROUP; i++) to[i] = -INFINITY;
-  if (row->green) add_bias(row->green + group * (FM_GROUP / 64), row->bias, to);
+  if (green) add_bias(green, row->bias, (const char *)to, to);
 }
 
 typedef struct {
@@ -58,12 +63,17 @@ INLINE const float *read_group(const fm_row *row, size_t group, group_copy *copy
   return copy->values;
 }
 
+#ifndef HAS_AT_LEAST_OF_32
+INLINE uint32_t at_least_of_32(const float *values, floats least) {
+  uint32_t bits = 0;
+  UNROLL for (size_t i = 0; i < 32; i += LANES) bits |= at_least(load_floats(values + i), least) << i;
+  return bits;
+}
+#endif
+
 /* A bit for each of 64 values. */
 INLINE uint64_t which_reach(const float *values, float least) {
-  uint64_t bits = 0;
-  UNROLL for (size_t i = 0; i < 64; i += LANES) bits |=
-      (uint64_t)at_least(load_floats(values + i), spread(least)) << i;
-  return bits;
+  return at_least_of_32(values, spread(least)) | (uint64_t)at_least_of_32(values + 32, spread(least)) << 32;
 }
 
 /* Runs its statement with `index` at each of `count` values, a multiple of 64 once padded, that is

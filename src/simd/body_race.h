@@ -11,7 +11,7 @@ static const float SLACK = 0.02F;
 /* Groups are visited in bands of their bound, best first, so that the bar rises early. */
 static const float BAND = 1.5F;
 
-enum { BATCH = 2 * LANES };
+enum { BATCH = 2 * LANES, A_WAY = 8 * LANES /* Groups whose words one compression gives. */ };
 
 typedef struct {
   fm_race *race;
@@ -30,10 +30,10 @@ typedef struct {
 } field;
 
 typedef struct {
-  uint32_t *low, *high;
-  float *least_waits; /* A lower bound of each wait in the group. */
-  float *lifts;       /* An upper bound of each bonus. */
-  float *bounds;      /* An upper bound of each score. */
+  uint32_t *low, *high; /* The low halves, seldom needed, stay in the order that they come in. */
+  float *least_waits;   /* A lower bound of each wait in the group. */
+  float *lifts;         /* An upper bound of each bonus. */
+  float *bounds;        /* An upper bound of each score. */
 } group_noise;
 
 INLINE floats or_nothing(ints kept, floats bounds) {
@@ -126,7 +126,9 @@ INLINE float least_contender(const field *all, float lift) {
 }
 
 INLINE uint64_t word_of_group(const group_noise *groups, size_t group) {
-  return groups->low[group] | (uint64_t)groups->high[group] << 32;
+  size_t way = group / A_WAY * A_WAY;
+  return groups->low[way + group % 8 * LANES + group % A_WAY / 8] | (uint64_t)groups->high[group]
+                                                                        << 32;
 }
 
 INLINE void scan_group(field *all, const group_noise *groups, size_t group) {
@@ -159,16 +161,18 @@ INLINE void scan_group(field *all, const group_noise *groups, size_t group) {
 }
 
 /* A lane holds eight groups' words, so putting them in order is a transposition. */
-INLINE void store_in_order(const words block[16], size_t half, uint32_t *restrict to) {
-  uint32_t flat[16][LANES];
-  memcpy(flat, block, sizeof flat);
+INLINE void store_words(const words block[16], uint32_t *restrict low, uint32_t *restrict high) {
+  uint32_t flat[8][LANES];
+  UNROLL for (size_t i = 0; i < 8; i++) {
+    store_floats(low + i * LANES, (floats)block[2 * i]);
+    store_floats(flat[i], (floats)block[2 * i + 1]);
+  }
   for (size_t lane = 0; lane < LANES; lane++) {
-    UNROLL for (size_t i = 0; i < 8; i++) to[8 * lane + i] = flat[2 * i + half][lane];
+    UNROLL for (size_t i = 0; i < 8; i++) high[8 * lane + i] = flat[i][lane];
   }
 }
 
 static void make_group_noise(const field *all, const group_noise *groups) {
-  enum { A_WAY = 8 * LANES };
   const fm_row *row = all->race->row;
   for (size_t first = 0; first < row->groups; first += 2 * A_WAY) {
     const words blocks = lane_numbers() + (uint32_t)(first / 8);
@@ -181,10 +185,8 @@ static void make_group_noise(const field *all, const group_noise *groups) {
     } else {
       read_blocks(&all->noise, blocks, out);
     }
-    for (size_t way = 0; way < ways; way++) {
-      store_in_order(out + 16 * way, 0, groups->low + first + way * A_WAY);
-      store_in_order(out + 16 * way, 1, groups->high + first + way * A_WAY);
-    }
+    for (size_t way = 0, at = first; way < ways; way++, at += A_WAY)
+      store_words(out + 16 * way, groups->low + at, groups->high + at);
     for (size_t i = first; i < first + ways * A_WAY; i += LANES) {
       floats least_waits = least_wait_floor(load_words(groups->high + i));
       store_floats(groups->least_waits + i, least_waits);

@@ -21,13 +21,16 @@ INLINE float group_maximum(const char *from, flipmark_type type, floats alarms[4
 
 INLINE bool any_nan(floats values) { return at_least(values, values) != (1U << LANES) - 1; }
 
+/* Only a NaN's bits, less the sign, carry into the top one. */
+INLINE words nan_carries(words values) { return (values & INT32_MAX) + 0x7FFFFF; }
+
 /* Masked and huge logits raise false alarms, so an alarm is followed by a real look. */
 static bool groups_have_nan(const fm_row *row, size_t first, size_t end) {
-  words carries = {0}; /* Only a NaN's bits, less the sign, carry into the top one. */
+  words carries = {0};
   for (size_t group = first; group < end; group++) {
     group_copy copy;
     const float *values = read_group(row, group, &copy);
-    UNROLL for (size_t i = 0; i < FM_GROUP; i += LANES) carries |= (load_words(values + i) & INT32_MAX) + 0x7FFFFF;
+    UNROLL for (size_t i = 0; i < FM_GROUP; i += LANES) carries |= nan_carries(load_words(values + i));
   }
   return any_nan((floats)((ints)carries >> 31));
 }
@@ -85,17 +88,62 @@ INLINE void survey_groups(fm_row *row, size_t first, size_t end, flipmark_type t
   }
 }
 
+/* llama.cpp's candidates, where they lie. A lane of three vectors in a row holds one id, one logit and
+ * one probability, so no shuffle is needed to part them. */
+static void survey_candidates(fm_row *row, size_t groups, fm_survey *found) {
+  const words word = lane_numbers();
+  const ints id_in[2] = {word % 3 == 0, (word + LANES) % 3 == 0},
+             logit_in[2] = {word % 3 == 1, (word + LANES) % 3 == 1};
+  words expected = pick(id_in[0], word, pick(id_in[1], word + LANES, word + 2 * LANES)) / 3;
+  words misplaced = {0}, carries = {0};
+  for (size_t group = 0; group < groups; group++) {
+    const char *from = row->ids + group * FM_GROUP * CANDIDATE_STRIDE;
+    floats most[2] = {spread(-INFINITY), spread(-INFINITY)};
+    UNROLL for (size_t i = 0; i < FM_GROUP / LANES; i++, from += 3 * sizeof word, expected += LANES) {
+      words a = load_words(from), b = load_words(from + sizeof a), c = load_words(from + 2 * sizeof a);
+      IN_REGISTER(a);
+      IN_REGISTER(b);
+      IN_REGISTER(c);
+      words logits = pick(logit_in[0], a, pick(logit_in[1], b, c));
+      misplaced |= pick(id_in[0], a, pick(id_in[1], b, c)) ^ expected;
+      carries |= nan_carries(logits);
+      most[i % 2] = greater(most[i % 2], (floats)logits);
+    }
+    row->tops[group] = greatest(greater(most[0], most[1]));
+  }
+  found->has_nan |= any_nan((floats)((ints)carries >> 31));
+  bool in_order = !any_nan((floats)(misplaced != 0));
+  for (size_t group = 0; !in_order && group < groups; group++) survey_group_ids(row, group, found);
+}
+
+static bool has_candidate_layout(const fm_row *row) {
+  return row->type == FLIPMARK_F32 && row->stride == CANDIDATE_STRIDE &&
+         row->id_stride == CANDIDATE_STRIDE && row->ids && row->ids + 4 == row->values;
+}
+
 static fm_survey survey(fm_row *row) {
   fm_survey found = {.ids_in_order = true};
-  bool packed = !row->ids && !row->green && row->stride == (row->type == FLIPMARK_F32 ? 4 : 2);
+  bool packed = !row->ids && row->stride == (row->type == FLIPMARK_F32 ? 4 : 2);
   size_t whole = packed ? row->count / FM_GROUP : 0;
   if (row->type == FLIPMARK_F32) survey_groups(row, 0, whole, FLIPMARK_F32, false, &found);
   if (row->type == FLIPMARK_F16) survey_groups(row, 0, whole, FLIPMARK_F16, false, &found);
   if (row->type == FLIPMARK_BF16) survey_groups(row, 0, whole, FLIPMARK_BF16, false, &found);
+  /* The last candidate may end with its logit, so its group is not read in place. */
+  if (has_candidate_layout(row)) survey_candidates(row, whole = row->groups - 1, &found);
   survey_groups(row, whole, row->groups, FLIPMARK_F32, true, &found);
   for (size_t group = row->groups; group % FM_GROUP_PADDING; group++) row->tops[group] = -INFINITY;
   row->peak = greatest_of(row->tops, row->groups);
   return found;
+}
+
+static void raise_tops(fm_row *row) {
+  for (size_t group = 0; group < row->groups; group++) {
+    const uint64_t *green = row->green + group * (FM_GROUP / 64);
+    if (!(green[0] | green[1] | green[2] | green[3])) continue;
+    group_copy copy;
+    row->tops[group] = greatest_of(read_group(row, group, &copy), FM_GROUP);
+  }
+  row->peak = greatest_of(row->tops, row->groups);
 }
 
 typedef struct {

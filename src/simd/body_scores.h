@@ -141,7 +141,7 @@ static void score_digit_lanes(const fm_scoring *how, const streams *lanes, words
     const words first = places * (FM_WORDS_A_PLACE / 8) + done / 8;
     words out[32];
     if (how->bits - done > 8) {
-      read_two_usual_blocks(lanes, (const words[]){first, first + 1}, out);
+      read_two_blocks(lanes, (const words[]){first, first + 1}, out);
     } else {
       read_blocks(lanes, first, out);
     }

@@ -26,7 +26,7 @@ __attribute__((noinline)) static void read_blocks(const streams *lanes, words bl
   blake3_compress(lanes->key, lanes->message, lanes->length, 1, &blocks, out);
 }
 
-__attribute__((noinline)) static void read_two_blocks(const streams *lanes, const words blocks[2], words out[restrict 32]) {
+__attribute__((noinline)) static void read_two_long_blocks(const streams *lanes, const words blocks[2], words out[restrict 32]) {
   blake3_compress(lanes->key, lanes->message, lanes->length, 2, blocks, out);
 }
 
@@ -37,6 +37,10 @@ __attribute__((noinline)) static void read_two_usual_blocks(const streams *lanes
   words message[16] = {{0}};
   UNROLL for (int i = 0; i < USUAL_LENGTH; i++) message[i] = lanes->message[i];
   blake3_compress(lanes->key, message, lanes->length, 2, blocks, out);
+}
+
+INLINE void read_two_blocks(const streams *lanes, const words blocks[2], words out[restrict 32]) {
+  (lanes->length <= USUAL_LENGTH ? read_two_usual_blocks : read_two_long_blocks)(lanes, blocks, out);
 }
 
 INLINE wide_words word_of_block(const words block[16], words index) {
@@ -58,7 +62,7 @@ INLINE wide_words read_words(const streams *lanes, words index) {
 INLINE void read_two_words(const streams *lanes, words first, words second, wide_words found[2]) {
   words out[32];
   const words blocks[2] = {first >> 3, second >> 3};
-  (lanes->length <= USUAL_LENGTH ? read_two_usual_blocks : read_two_blocks)(lanes, blocks, out);
+  read_two_blocks(lanes, blocks, out);
   found[0] = word_of_block(out, first);
   found[1] = word_of_block(out + 16, second);
 }
@@ -85,22 +89,33 @@ INLINE words load_list(const uint32_t *list, size_t count) {
   return load_words(padded);
 }
 
+INLINE void store_green(const words block[16], uint32_t limit, size_t count, uint64_t *masks) {
+  words halves[2] = {{0}, {0}};
+  UNROLL for (int i = 0; i < 16; i++) {
+    /* A byte from `limit` up carries into the bit above it. Two bytes at a time have room. */
+    words even = ((block[i] & 0x00FF00FF) + (256 - limit) * 0x10001) >> 8 & 0x10001;
+    words odd = ((block[i] >> 8 & 0x00FF00FF) + (256 - limit) * 0x10001) >> 7 & 0x20002;
+    words red = even | odd;
+    halves[i / 8] |= ((red | red >> 14) & 15) << (i % 8 * 4);
+  }
+  wide_words green = {~halves[0], ~halves[1]};
+  for (size_t lane = 0; lane < MIN(LANES, count); lane++) masks[lane] = word_in_lane(&green, lane);
+}
+
 static void paint(const fm_stream *stream, uint32_t limit, const uint32_t *blocks, size_t count,
                   uint64_t *masks) {
   streams lanes;
   spread_stream(stream, &lanes);
-  for (size_t first = 0; first < count; first += LANES) {
-    words out[16], halves[2] = {{0}, {0}};
-    read_blocks(&lanes, load_list(blocks + first, count - first), out);
-    UNROLL for (int i = 0; i < 16; i++) {
-      /* A byte from `limit` up carries into the bit above it. Two bytes at a time have room. */
-      words even = ((out[i] & 0x00FF00FF) + (256 - limit) * 0x10001) >> 8 & 0x10001;
-      words odd = ((out[i] >> 8 & 0x00FF00FF) + (256 - limit) * 0x10001) >> 7 & 0x20002;
-      words red = even | odd;
-      halves[i / 8] |= ((red | red >> 14) & 15) << (i % 8 * 4);
+  for (size_t first = 0; first < count; first += 2 * LANES) {
+    const size_t second = first + LANES;
+    words out[32], lists[2] = {load_list(blocks + first, count - first)};
+    if (second < count) {
+      lists[1] = load_list(blocks + second, count - second);
+      read_two_blocks(&lanes, lists, out);
+      store_green(out + 16, limit, count - second, masks + second);
+    } else {
+      read_blocks(&lanes, lists[0], out);
     }
-    wide_words green = {~halves[0], ~halves[1]};
-    for (size_t lane = 0; lane < MIN(LANES, count - first); lane++)
-      masks[first + lane] = word_in_lane(&green, lane);
+    store_green(out, limit, count - first, masks + first);
   }
 }

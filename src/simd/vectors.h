@@ -29,7 +29,11 @@ INLINE floats spread(float value) { return value - (floats){0}; }
 
 /* `mask` is all ones or all zeros in each lane, as comparisons give. */
 INLINE words pick(ints mask, words yes, words no) {
+#ifdef BLEND
+  return (words)BLEND((floats)no, (floats)yes, (floats)mask);
+#else
   return (yes & (words)mask) | (no & ~(words)mask);
+#endif
 }
 
 INLINE floats only_where(ints mask, floats vector) { return (floats)((ints)vector & mask); }

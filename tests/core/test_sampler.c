@@ -198,6 +198,39 @@ TEST(a_masked_token_is_never_drawn) {
   flipmark_sampler_free(sampler);
 }
 
+/* The list ends with its last logit, and its probabilities are junk, as llama.cpp may leave them.
+ */
+TEST(one_odd_candidate_is_seen_wherever_it_lies) {
+  enum { WIDTH = 768 };
+  struct {
+    flipmark_token id;
+    float logit, chance;
+  } *list = must_allocate(1, WIDTH * sizeof *list - sizeof(float));
+  flipmark_logits logits = {sizeof logits, &list->logit, WIDTH,       FLIPMARK_F32,
+                            sizeof *list,  &list->id,    sizeof *list};
+  for (flipmark_token i = 0; i < WIDTH; i++) {
+    list[i].id = i;
+    if (i) list[i - 1].chance = i % 2 ? NAN : INFINITY;
+  }
+  FOR_EACH_BACKEND () {
+    flipmark_sampler *sampler = new_sampler(NULL, seeded_options(1));
+    for (flipmark_token i = 0, token; i < WIDTH; i++) {
+      list[i].logit = i % 2 ? NAN : -NAN;
+      assert_refused(ARGUMENT, flipmark_sampler_choose(sampler, &logits, &token), "NaN");
+      list[i].logit = 99;
+      list[i].id = -1;
+      assert_refused(ARGUMENT, flipmark_sampler_choose(sampler, &logits, &token), "id is not");
+      list[i].id = 5000;
+      assert_int_equal(choose(sampler, logits), 5000);
+      list[i].id = i;
+      assert_int_equal(choose(sampler, logits), i);
+      list[i].logit = 0;
+    }
+    flipmark_sampler_free(sampler);
+  }
+  free(list);
+}
+
 TEST(a_bad_row_fails_alone_and_changes_nothing) {
   enum { WIDTH = 600 };
   static const char *const causes[] = {"row 1: the logits hold NaN", "+inf", "every logit is -inf"};
@@ -297,6 +330,7 @@ int main(void) {
       cmocka_unit_test(forced_text_is_unchanged_and_its_receipt_says_unmarked),
       cmocka_unit_test(every_type_layout_and_padding_gives_one_token),
       cmocka_unit_test(a_masked_token_is_never_drawn),
+      cmocka_unit_test(one_odd_candidate_is_seen_wherever_it_lies),
       cmocka_unit_test(a_bad_row_fails_alone_and_changes_nothing),
       cmocka_unit_test(bad_ids_and_layouts_are_refused),
       cmocka_unit_test(settings_that_leave_no_mark_are_refused),
