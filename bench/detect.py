@@ -1,12 +1,14 @@
 """Times whole runs of `flipmark detect` beside its peers: detect.py SMOLLM2_JSON QWEN2_JSON."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 import vllm_peer
@@ -31,16 +33,16 @@ quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in
 start = time.perf_counter()
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
-assert os.waitstatus_to_exitcode(status) in (0, 1), "flipmark detect failed"
+assert os.waitstatus_to_exitcode(status) in (0, 1, 3), "flipmark detect failed"
 print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 """
 
 
-def detect(key: Path, *inputs: str | Path, threads: int = 1) -> Cost:
+def detect(key: Path, *inputs: str | Path, threads: int = 1, runs: int = RUNS) -> Cost:
     command = ["build/flipmark", "detect", "--json", f"-j{threads}", "-k", key, *inputs]
     launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
-    runs = [map(float, subprocess.check_output(launch).split()) for _ in range(RUNS)]
-    return Cost(*map(min, zip(*runs, strict=True)))
+    costs = [map(float, subprocess.check_output(launch).split()) for _ in range(runs)]
+    return Cost(*map(min, zip(*costs, strict=True)))
 
 
 def tokenizers_seconds(tokenizer: str, corpus: str) -> float:
@@ -106,9 +108,29 @@ def print_scaling(keys: dict[str, Path], scratch: Path) -> None:
     print_row("Their CPU time against one's", f"{two.cpu / one.cpu:.2f} times", "")
     start_up = detect(keys["Qwen 2"], short).wall
     print_row("One short text from process start, Qwen 2", f"{start_up:.3f} s", "under 0.2 s")
+    with patch.dict(os.environ, FLIPMARK_CACHE="off"):
+        unprepared = detect(keys["Qwen 2"], short).wall
+    print_row("The same with no prepared tokenizer", f"{unprepared:.3f} s", "under 0.2 s")
     print_row("Ten times the corpus: time", f"{ten.cpu / one.cpu:.1f} times", "10 times")
     memory = f"{ten.megabytes:.1f} MB against {one.megabytes:.1f} MB"
     print_row("Ten times the corpus: peak memory", memory, "the same")
+
+
+def print_awkward_texts(key: Path, scratch: Path) -> None:
+    from awkward_texts import UNITS, repeated
+
+    print_row("One text of", "10 MB, s", "100 MB, s", "Ratio (target: 10)", "Memory for each byte")
+    print("|---|--:|--:|--:|--:|")
+    path, costs = scratch / "awkward.txt", {}
+    for name in UNITS:
+        for size in (10**7, 10**8):
+            path.write_bytes(repeated(name, size))
+            costs[size] = detect(key, path, runs=2)
+        small, large = costs.values()
+        memory = f"{(large.megabytes - small.megabytes) / 90:.0f}"
+        print_row(
+            name, f"{small.cpu:.2f}", f"{large.cpu:.2f}", f"{large.cpu / small.cpu:.1f}", memory
+        )
 
 
 def main(smollm2: str, qwen2: str) -> None:
@@ -123,6 +145,8 @@ def main(smollm2: str, qwen2: str) -> None:
         print_throughput(tokenizers, keys)
         print()
         print_scaling(keys, Path(scratch))
+        print()
+        print_awkward_texts(keys["Qwen 2"], Path(scratch))
 
 
 if __name__ == "__main__":

@@ -2,5 +2,5 @@
 # `flipmark detect` from JSON Lines to verdicts, beside tokenizers 1.x and vLLM's detector.
 set -eu
 sh bench/corpus.sh
-exec python bench/detect.py "$(python tests/tokenizer/vocabularies.py smollm2)" \
+PYTHONPATH=tests/command exec python bench/detect.py "$(python tests/tokenizer/vocabularies.py smollm2)" \
   "$(python tests/tokenizer/vocabularies.py qwen2)"

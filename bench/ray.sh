@@ -9,6 +9,4 @@ cat <<'TABLE'
 | By the clock; by CPU time | Rows a second for each core | Share of the command's | Core-hours for 10^9 rows |
 |---|--:|--:|--:|
 TABLE
-python tests/ray/isolated.py bench/ray_speed.py "$tokenizer" 1
-python tests/ray/isolated.py bench/ray_speed.py "$tokenizer" 4 \
-  "$PWD"/.cache/peers-tokenizers/lib/*/site-packages
+python tests/ray/isolated.py bench/ray_speed.py "$tokenizer"

@@ -1,16 +1,14 @@
-"""Prints rows of bench/ray.sh's table: ray_speed.py TOKENIZER_JSON COPIES [PACKAGES_FOLDER]."""
+"""Prints rows of bench/ray.sh's table: ray_speed.py TOKENIZER_JSON."""
 
 import contextlib
 import io
 import logging
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -20,7 +18,7 @@ from flipmark.ray.__main__ import main as scan_files
 from local_cluster import local_cluster
 
 CORPUS = Path(".cache/corpus.jsonl")
-NODES, FILES = 2, 8
+NODES, FILES, COPIES = 2, 8, 16
 
 
 def cpu_seconds() -> float:
@@ -47,11 +45,8 @@ def write_inputs(scratch: Path, lines: list[bytes]) -> None:
         pyarrow.parquet.write_table(table, scratch / "parquet" / f"{part}.parquet")
 
 
-def main(scratch: Path, tokenizer: str, copies: str, packages: str = "") -> None:
-    if packages:
-        sys.path.insert(0, packages)
-        os.environ["PYTHONPATH"] = f"{packages}:{os.environ['PYTHONPATH']}"
-    lines = CORPUS.read_bytes().splitlines(keepends=True) * int(copies)
+def main(scratch: Path, tokenizer: str) -> None:
+    lines = CORPUS.read_bytes().splitlines(keepends=True) * COPIES
     rows, key = len(lines) // FILES * FILES, str(scratch / "my.key")
     write_inputs(scratch, lines)
     keygen = ["build/flipmark", "keygen", "-o", key, "--tokenizer", tokenizer]
@@ -69,7 +64,7 @@ def main(scratch: Path, tokenizer: str, copies: str, packages: str = "") -> None
             line = ["-k", key, str(scratch / kind), "-o", str(scratch / f"{kind}-out")]
             measured = rates(partial(scan_files, line), rows, NODES)
             if kind != "warm":
-                found[f"Ray, .{kind}, tokenizers {version('tokenizers')}"] = measured
+                found[f"Ray, .{kind}"] = measured
     for name, (wall, cpu) in found.items():
         share = f"{wall / command[0]:.0%}; {cpu / command[1]:.0%}"
         hours = f"{1e9 / wall / 3600:,.0f}; {1e9 / cpu / 3600:,.0f}"

@@ -29,6 +29,7 @@ class Job:
     texts: list[str]
     as_ids: bool = False
     has_peer: bool = True
+    is_seeded: bool = False  # A short text then needs fewer compressions than a long one.
     hashes: float = 2  # The compressions that a token needs under one key.
 
 
@@ -88,7 +89,7 @@ def print_job(job: Job, tokenizer: Tokenizer, scratch: Path) -> None:
             interfaces.in_python(job.keys, warmed),
             interfaces.over_http(job.keys, warmed),
             peer_seconds(job, ids, alone) if job.has_peer else None,
-            limit_seconds(job, texts, tokens),
+            limit_seconds(job, texts, tokens) if count == 1 or not job.is_seeded else None,
         ]
         cells = (total and total / count for total in totals)
         print_row(job.feature if count > 1 else "", f"{tokens // count:,} tokens", *cells)
@@ -137,9 +138,29 @@ def print_rows(scratch: Path, wanted: Callable[[str], bool]) -> None:
         Job("`green-red`", keys("green", "--scheme=green-red"), web, hashes=1),
         Job("`unigram`", keys("unigram", "--scheme=unigram"), web, hashes=0),
         Job("A ring of 20 keys", keys("ring", count=20), web),
-        Job("1,000 payloads", keys("payloads", "--variants=1000"), web[:101], False, False, 2000),
-        Job("An undetectable key", keys("seeded", "--undetectable"), web[:101], False, False, 1000),
-        Job("`cgz`", keys("cgz", "--scheme=cgz"), web[:41], False, False, 4800),
+        Job(
+            "1,000 payloads",
+            keys("payloads", "--variants=1000"),
+            web[:101],
+            has_peer=False,
+            hashes=2000,
+        ),
+        Job(
+            "An undetectable key",
+            keys("seeded", "--undetectable"),
+            web[:101],
+            has_peer=False,
+            is_seeded=True,
+            hashes=1000,
+        ),
+        Job(
+            "`cgz`",
+            keys("cgz", "--scheme=cgz"),
+            web[:41],
+            has_peer=False,
+            is_seeded=True,
+            hashes=4800,
+        ),
         Job("vLLM's own mark", [imported], web, hashes=0),
     ]:
         if wanted(job.feature):
