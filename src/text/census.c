@@ -1,4 +1,5 @@
 #include "text/census.h"
+#include "text/compose.h"
 #include "text/unicode.h"
 
 #include <string.h>
@@ -51,7 +52,8 @@ static bool has_windows_lines(const char *text, size_t length, const ascii_count
 
 flipmark_status fm_take_census(const char *text, size_t length, fm_census *census) {
   ascii_counts ascii = count_ascii((const unsigned char *)text, length);
-  size_t foreign = 0, invisible = 0, odd_spaces = 0, typeset = 0, borders = 0;
+  size_t foreign = 0, invisible = 0, odd_spaces = 0, typeset = 0, borders = 0, decomposed = 0;
+  uint32_t previous = 0;
   fm_alphabet last = FM_NO_ALPHABET;
   for (size_t at = ascii.all_ascii ? length : 0; at < length;) {
     fm_char each = fm_char_at(text, at, length);
@@ -59,6 +61,8 @@ flipmark_status fm_take_census(const char *text, size_t length, fm_census *censu
       return FAIL(ARGUMENT,
                   "the text is not UTF-8 at byte %zu; decode it from its own encoding first", at);
     at += each.length;
+    decomposed += fm_composed(previous, each.code) != 0;
+    previous = each.code;
     if (fm_is_east_asian(each.code)) {
       foreign++;
       last = FM_NO_ALPHABET;
@@ -73,7 +77,8 @@ flipmark_status fm_take_census(const char *text, size_t length, fm_census *censu
     last = alphabet;
     if (each.length == 1) {
       at = skip_ascii(text, at, length);
-      last = fm_alphabet_of((unsigned char)text[at - 1]);
+      previous = (unsigned char)text[at - 1];
+      last = fm_alphabet_of(previous);
     } else if (alphabet) {
       foreign += alphabet != FM_LATIN && !fm_twin_in(FM_LATIN, each.code);
     } else {
@@ -90,7 +95,7 @@ flipmark_status fm_take_census(const char *text, size_t length, fm_census *censu
       .mixed_words = borders >= 4,
   };
   census->odd_spaces = odd_spaces && (census->mostly_latin || 2 * odd_spaces > ascii.spaces);
-  census->suspect = invisible || borders || census->odd_spaces ||
+  census->suspect = invisible || borders || decomposed || census->odd_spaces ||
                     (typeset && census->mostly_latin) ||
                     ascii.returns > (census->windows_lines ? ascii.line_feeds : 0);
   return FLIPMARK_OK;

@@ -1,3 +1,4 @@
+#include "text/compose.h"
 #include "text/mend.h"
 #include "text/unicode.h"
 
@@ -37,10 +38,14 @@ static word read_word(const fm_census *census, const char *text, size_t start, s
   return (word){end, FM_NO_ALPHABET};
 }
 
-static flipmark_status undisguise(fm_copy *copy, size_t at, fm_char each, uint32_t code) {
+static flipmark_status rewrite(fm_copy *copy, size_t at, fm_char each, uint32_t code) {
   char bytes[4];
-  copy->disguises++;
   return fm_copy_replace(copy, at, at + each.length, bytes, code ? fm_char_write(code, bytes) : 0);
+}
+
+static flipmark_status undisguise(fm_copy *copy, size_t at, fm_char each, uint32_t code) {
+  copy->disguises++;
+  return rewrite(copy, at, each, code);
 }
 
 static const char *plain_form(const fm_census *census, uint32_t code, uint32_t next) {
@@ -62,11 +67,25 @@ static size_t find_notable(const char *text, size_t at, size_t length) {
   return at;
 }
 
-/* Skips ASCII, which changes only inside a word that goes on in another alphabet. */
+/* Skips ASCII, which changes only before an accent or in a word that goes on in another alphabet.
+ */
 static size_t skip_plain(const char *text, size_t at, size_t length, bool keeps_words) {
   size_t end = find_notable(text, at, length);
+  if (end > at && end < length) end--;
   while (keeps_words && end > at && fm_alphabet_of((unsigned char)text[end - 1])) end--;
   return end;
+}
+
+/* The character at `at`, with the marks that follow and belong to it. */
+static fm_char composed_char_at(const char *text, size_t at, size_t length) {
+  fm_char whole = fm_char_at(text, at, length);
+  while (at + whole.length < length) {
+    fm_char mark = fm_char_at(text, at + whole.length, length);
+    uint32_t both = fm_composed(whole.code, mark.code);
+    if (!both) break;
+    whole = (fm_char){both, whole.length + mark.length};
+  }
+  return whole;
 }
 
 flipmark_status fm_mend_characters(const fm_census *census, fm_copy *copy) {
@@ -87,8 +106,12 @@ flipmark_status fm_mend_characters(const fm_census *census, fm_copy *copy) {
     fm_alphabet own = fm_alphabet_of(each.code);
     if (own && at >= current.end) current = read_word(census, text, at, length);
     const char *plain = plain_form(census, each.code, next);
-    if (fm_is_invisible(each.code) && !fm_glyph_uses(each.code, last_kept, next) &&
-        (census->many_invisible || !fm_script_uses(each.code, last_kept, next))) {
+    if (fm_composed(each.code, next)) {
+      each = composed_char_at(text, at, length);
+      after = at + each.length;
+      TRY(rewrite(copy, at, each, each.code));
+    } else if (fm_is_invisible(each.code) && !fm_glyph_uses(each.code, last_kept, next) &&
+               (census->many_invisible || !fm_script_uses(each.code, last_kept, next))) {
       TRY(undisguise(copy, at, each, 0));
       each.code = last_kept;
     } else if (own && current.meant && own != current.meant) {

@@ -31,7 +31,7 @@ TEST(disguises_are_undone) {
 
 TEST(honest_text_is_left_alone) {
   static const char *const texts[] = {
-      "A modern cafe\u0301 sells TNFα at 5 μm; ½ of it is Ａ-grade.",
+      "A modern café sells TNFα at 5 μm; ½ of it is Ａ-grade.",
       "Он сказал: „Привет“\u00A0— и ушёл в сад с соседом, а Windows остался.",
       "Το ο και η είναι άρθρα, όπως το A στα αγγλικά.",
       "مرحبا\u200F (NFL) بالعالم، می\u200Cخواهم بروم",
@@ -59,6 +59,13 @@ TEST(reformatting_is_undone) {
                 "A typesetter's program often hyphenates words.", 3);
 }
 
+TEST(decomposed_letters_are_put_together) {
+  assert_cleans("Un cafe\u0301 tre\u0300s su\u0302r", "Un café très sûr", 2);
+  assert_cleans("Tie\u0302\u0301ng Vie\u0323\u0302t", "Tiếng Việt", 2);
+  assert_cleans("\u1112\u1161\u11AB\u1100\u1173\u11AF \u1102\u1161", "한글 나", 2);
+  assert_cleans("か\u3099ら мои\u0306 ш\u0301", "がら мой ш\u0301", 2);
+}
+
 TEST(bytes_that_are_not_utf8_are_refused) {
   static const char *const texts[] = {"caf\xE9",         "abc\xC0\x80",
                                       "abc\xED\xA0\x80", "abc\xF4\x90\x80\x80",
@@ -71,10 +78,12 @@ TEST(bytes_that_are_not_utf8_are_refused) {
 
 TEST(offsets_map_back_in_order_and_between_characters) {
   static const char *const pieces[] = {
-      "a",      "o ",         "\u043E", "ж",
-      "\u200B", "\r\n",       "\n",     "\uFB03",
-      "\u2019", "\u00A0",     "> ",     "-\n",
-      "👍",     "\U0001D41B", "\uFEFF", "a long enough run of plain words"};
+      "a",      "o ",           "\u043E", "ж",
+      "\u200B", "\r\n",         "\n",     "\uFB03",
+      "\u2019", "\u00A0",       "> ",     "-\n",
+      "👍",     "\U0001D41B",   "\uFEFF", "a long enough run of plain words",
+      "\u0301", "\u0323\u0302", "\u1112", "\u1161",
+      "\u11AB"};
   fm_passes passes = {0};
   for (uint64_t seed = 0; seed < CASES(20000); seed++) {
     rng random = {seed};
@@ -189,6 +198,7 @@ int main(void) {
       cmocka_unit_test(disguises_are_undone),
       cmocka_unit_test(honest_text_is_left_alone),
       cmocka_unit_test(reformatting_is_undone),
+      cmocka_unit_test(decomposed_letters_are_put_together),
       cmocka_unit_test(bytes_that_are_not_utf8_are_refused),
       cmocka_unit_test(offsets_map_back_in_order_and_between_characters),
       cmocka_unit_test(a_disguised_passage_is_found_where_it_lies),

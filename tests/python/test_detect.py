@@ -1,9 +1,11 @@
 import json
 import math
 import pickle
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import flipmark
 import numpy
 import pytest
 import torch
@@ -123,6 +125,27 @@ def test_spans_count_characters(text_key, tokenizer):
 )
 def test_saved_and_disguised_text_is_found(text_key, tokenizer, save):
     assert detect(text_key, save(write_text(text_key, tokenizer)))
+
+
+def test_decomposed_text_is_read_as_unicode_composes_it(text_key, tokenizer):
+    letters = [chr(code) for code in range(0xC0, 0xD7A4)]
+    words = [
+        f" {letter}"
+        for letter in letters
+        if unicodedata.is_normalized("NFC", letter) and not unicodedata.is_normalized("NFD", letter)
+    ]
+    # A token is drawn after each letter, so any letter read wrongly changes the score.
+    sampler, text = flipmark.Sampler(text_key, seed=0), ""
+    endings = tokenizer(" a the of and to in is that it was for on").input_ids
+    for word in words[:1000] + words[1000::40]:
+        for token in tokenizer(word).input_ids:
+            sampler.accept(token)
+        text += word + tokenizer.decode(sampler.sample(numpy.zeros(len(endings), "f"), endings))
+    composed, decomposed = (
+        detect(text_key, unicodedata.normalize(f, text)) for f in ("NFC", "NFD")
+    )
+    assert decomposed and decomposed.cleaned
+    assert decomposed.log10_p == pytest.approx(composed.log10_p + math.log10(2))
 
 
 def test_a_notebook_gets_coloured_spans_and_no_markup_from_the_text(text_key, tokenizer):
