@@ -40,6 +40,20 @@ def schedule_as_on_a_gpu():
     CpuPlatform.check_and_update_config = staticmethod(adjust_the_rest)
 
 
+def keep_comparisons_boolean():
+    """Triton's interpreter types a comparison as its operands, which breaks vLLM's grammar mask."""
+    from triton.language import int1
+    from triton.runtime.interpreter import InterpreterBuilder, TensorHandle
+
+    compute = InterpreterBuilder.binary_op
+
+    def compute_and_type(*arguments):
+        result = compute(*arguments)
+        return TensorHandle(result.data, int1) if result.data.dtype == bool else result
+
+    InterpreterBuilder.binary_op = compute_and_type
+
+
 def install():
     from vllm.v1.attention.backends.cpu_attn import ops
     from vllm.v1.sample.ops import topk_topp_sampler as cuts
@@ -48,6 +62,7 @@ def install():
     ops.cpu_attn_get_scheduler_metadata = torch.ops._C.init_cpu_memory_env = lambda *_, **__: None
     cuts.apply_top_k_top_p_cpu = cuts.apply_top_k_top_p_pytorch
     schedule_as_on_a_gpu()
+    keep_comparisons_boolean()
     if os.environ["DRAW_ON"] == "the CUDA kernel":
         import emulation
         import pytest
