@@ -158,9 +158,9 @@ static flipmark_status score_text(fm_assistant *assistant, const flipmark_key *k
     total += points;
     sums[i + 1] = sums[i] + NATS_A_POINT * points - assistant->cumulants[kind];
   }
-  *seen = (fm_view){.scores = {{.deviation = 0.5, .ln_tail = tail_of_bets, .tilt = no_tilt},
-                               sums,
-                               assistant->scored},
+  *seen = (fm_view){.scores = {.law = {.deviation = 0.5, .ln_tail = tail_of_bets, .tilt = no_tilt},
+                               .sums = sums,
+                               .count = assistant->scored},
                     .positions = positions,
                     .end = assistant->reading.count,
                     .context = key->info.context,
