@@ -190,7 +190,7 @@ def start_long_request(service):
 
 
 def test_long_work_holds_up_nobody_and_outlives_a_reload_and_sigterm(serve, keygen, build):
-    variants = 1024 if build.name == "build" else 64  # A sanitizer makes any work long.
+    variants = 4096 if build.name == "build" else 64  # A sanitizer makes any work long.
     service = serve("-j", 1, key=keygen("costly.key", "--variants", variants))
     working = start_long_request(service)
     time.sleep(0.02)

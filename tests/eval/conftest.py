@@ -1,12 +1,20 @@
 """These tests use the installed package, and models so small that a whole report takes seconds."""
 
 import random
+import sys
+from pathlib import Path
 from pydoc_data.topics import topics
+from types import SimpleNamespace
 
 import pytest
 import tokenizers
 import torch
 import transformers
+from flipmark import Key, Sampler
+from flipmark.eval import study
+
+sys.path.append(str(Path(__file__).parents[1] / "python"))
+from slow_format import with_secret  # noqa: E402
 
 CHAT = "{% for m in messages %}<|start|>{{ m.content }}<|end|>{% endfor %}<|start|>"
 
@@ -45,3 +53,21 @@ def tiny(tmp_path_factory):
         "judge": save_tiny_model(root / "judge", 1),
         "stranger": save_tiny_model(root / "stranger", 2, vocabulary=300),
     }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def seeded_chance():
+    """The evaluation draws its own keys and tokens. Here they are the same in every run."""
+    chance, generate, start = random.Random(0), Key.generate, Sampler.__init__
+
+    def fixed_key(*arguments, **settings):
+        return Key.parse(with_secret(generate(*arguments, **settings), chance.randbytes(32)))
+
+    def seeded_start(sampler, key, *, seed=None, **settings):
+        start(sampler, key, seed=chance.getrandbits(64) if seed is None else seed, **settings)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Key, "generate", fixed_key)
+        patch.setattr(Sampler, "__init__", seeded_start)
+        patch.setattr(study, "secrets", SimpleNamespace(randbits=chance.getrandbits))
+        yield

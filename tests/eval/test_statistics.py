@@ -86,7 +86,7 @@ def answers():
 
 @pytest.mark.parametrize("name", [name for name in plan.MAIN_MARKS if name in plan.KEYS])
 def test_only_seeded_marks_hide_from_someone_without_the_key(answers, name):
-    """Keys are random. A sound mark fails all three tries once in a million."""
+    """A sound mark fails all three tries for one set of keys in a million."""
     rule = "pf" if plan.KEYS[name]["scheme"] == "pf" else "softmax"
 
     def is_caught(trial):

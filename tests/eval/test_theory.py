@@ -18,7 +18,6 @@ def random_logits(seed, rows=300, size=12):
 
 
 def assert_mean_is(samples, expected):
-    """Keys are random, so this fails by chance about once in two million."""
     assert abs(numpy.mean(samples) - expected) < 5 * stats.sem(samples)
 
 

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+sys.path.append(str(Path(__file__).parents[1] / "command"))
+from toy_writer import pin_secret  # noqa: E402
+
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "mark_and_detect.c"
 VERDICTS = "With the key: marked\nWithout it: no-evidence\n"
@@ -105,21 +108,11 @@ def test_the_library_needs_only_libc_and_never_prints_or_aborts(libraries):
 
 def assert_marks_and_detects(prefix, gguf_model, folder):
     command, key, answer = prefix / "bin" / "flipmark", folder / "my.key", folder / "answer.txt"
-    output_of(
-        command,
-        "keygen",
-        "-o",
-        key,
-        "--tokenizer",
-        gguf_model,
-        "--scheme",
-        "green-red",
-        "--delta",
-        "20",
-    )
-    answer.write_text(
-        output_of(command, "generate", "-k", key, "-m", gguf_model, "-n", "50", "Tell a story.")
-    )
+    strong = ["--scheme=green-red", "--delta=20"]
+    output_of(command, "keygen", "-o", key, "--tokenizer", gguf_model, *strong)
+    pin_secret(key)
+    write = [command, "generate", "-k", key, "-m", gguf_model, "--seed=1", "-n", "50"]
+    answer.write_text(output_of(*write, "Tell a story."))
     assert '"verdict": "marked"' in output_of(command, "detect", "-k", key, "--json", answer)
 
 

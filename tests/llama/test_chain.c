@@ -1,15 +1,17 @@
 /* The sampler in real llama.cpp chains, with a real vocabulary and made-up logits. */
 #include <flipmark_llama.h>
+#include <limits.h>
 #include <llama.h>
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
 
-enum { WIDTH = 1000, FIRST_ID = 2000, LENGTH = 120 };
+enum { WIDTH = 1000, FIRST_ID = 2000, LENGTH = 200 };
 
 static const struct llama_vocab *vocab;
 
@@ -41,11 +43,12 @@ static void accept_text(struct llama_sampler *chain, const char *text) {
   for (int i = 0; i < count; i++) llama_sampler_accept(chain, ids[i]);
 }
 
-static flipmark_key *make_key(const char *scheme) {
-  flipmark_key_options options = {.size = sizeof options, .scheme = scheme};
-  if (strcmp(scheme, "cgz") == 0) options.vocabulary = (uint32_t)llama_vocab_n_tokens(vocab);
+/* A stored key, so that every run draws the same tokens. */
+static flipmark_key *load_key(const char *name) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%s.key", KEYS_FOLDER, name);
   flipmark_key *key;
-  assert_int_equal(flipmark_key_generate(&options, &key), FLIPMARK_OK);
+  assert_int_equal(flipmark_key_load(path, &key), FLIPMARK_OK);
   return key;
 }
 
@@ -93,9 +96,9 @@ static flipmark_receipt write_and_detect(struct llama_sampler *chain, flipmark_k
 
 static void every_scheme_marks_after_truncation(void **unused) {
   (void)unused;
-  const char *schemes[] = {"pf", "gumbel", "green-red", "unigram", "cgz"};
+  const char *schemes[] = {"pf", "gumbel-undetectable", "green-red", "unigram", "cgz"};
   for (size_t i = 0; i < sizeof schemes / sizeof *schemes; i++) {
-    flipmark_key *key = make_key(schemes[i]);
+    flipmark_key *key = load_key(schemes[i]);
     struct llama_sampler *chain =
         chain_of(llama_sampler_init_top_k(40), llama_sampler_init_temp(0.8F), NULL);
     assert_int_equal(write_and_detect(marked(chain, key), key).verdict, FLIPMARK_MARKED);
@@ -107,7 +110,7 @@ static void green_lists_mark_greedy_chains(void **unused) {
   struct llama_sampler *steps[] = {llama_sampler_init_greedy(), llama_sampler_init_temp(0),
                                    llama_sampler_init_top_k(1)};
   for (size_t i = 0; i < sizeof steps / sizeof(void *); i++) {
-    flipmark_key *key = make_key("green-red");
+    flipmark_key *key = load_key("green-red");
     flipmark_receipt receipt = write_and_detect(marked(chain_of(steps[i], NULL), key), key);
     assert_int_equal(receipt.verdict, FLIPMARK_MARKED);
     assert_true(receipt.marked > LENGTH / 2);
@@ -116,7 +119,7 @@ static void green_lists_mark_greedy_chains(void **unused) {
 
 static void the_race_owns_up_to_greedy_chains(void **unused) {
   (void)unused;
-  flipmark_key *key = make_key("pf");
+  flipmark_key *key = load_key("pf");
   struct llama_sampler *chain = chain_of(llama_sampler_init_greedy(), NULL);
   assert_non_null(strstr(flipmark_llama_attach(chain, vocab, key, NULL), "green-red"));
   assert_string_equal(llama_sampler_name(llama_sampler_chain_get(chain, 0)), "greedy");
@@ -128,33 +131,49 @@ static void the_race_owns_up_to_greedy_chains(void **unused) {
 
 static void other_final_samplers_cannot_undo_the_mark(void **unused) {
   (void)unused;
-  flipmark_key *key = make_key("pf");
+  flipmark_key *key = load_key("pf");
   struct llama_sampler *chain = marked(chain_of(llama_sampler_init_dist(1), NULL), key);
   llama_sampler_chain_add(chain, llama_sampler_init_dist(2));
   assert_int_equal(write_and_detect(chain, key).verdict, FLIPMARK_MARKED);
 }
 
-static void clones_and_resets_repeat_the_response(void **unused) {
+static void a_reset_repeats_the_response(void **unused) {
   (void)unused;
-  flipmark_key *key = make_key("green-red");
+  flipmark_key *key = load_key("green-red");
   struct llama_sampler *chain =
       marked(chain_of(llama_sampler_init_penalties(64, 2, 0, 0), NULL), key);
   llama_token first[LENGTH], second[LENGTH];
   write_tokens(chain, first, 0, LENGTH);
   llama_sampler_reset(chain);
-  write_tokens(chain, second, 0, 20);
-  struct llama_sampler *copy = llama_sampler_clone(chain);
+  write_tokens(chain, second, 0, LENGTH);
+  assert_memory_equal(first, second, sizeof first);
   llama_sampler_free(chain);
-  write_tokens(copy, second, 20, 21);
-  assert_memory_equal(first, second, 21 * sizeof *first);
-  assert_int_equal(receipt_of(copy).tokens, 21);
+  flipmark_key_free(key);
+}
+
+static void a_clone_goes_on_as_its_original_does(void **unused) {
+  (void)unused;
+  flipmark_key *key = load_key("green-red");
+  /* XTC has a state that llama.cpp clones whole. Its clone of the penalties forgets their counts.
+   */
+  struct llama_sampler *chain =
+      marked(chain_of(llama_sampler_init_xtc(0.5F, 0.002F, 1, 7), NULL), key);
+  llama_token first[LENGTH], second[LENGTH];
+  write_tokens(chain, first, 0, 20);
+  memcpy(second, first, 20 * sizeof *first);
+  struct llama_sampler *copy = llama_sampler_clone(chain);
+  write_tokens(chain, first, 20, LENGTH);
+  llama_sampler_free(chain);
+  write_tokens(copy, second, 20, LENGTH);
+  assert_memory_equal(first, second, sizeof first);
+  assert_int_equal(receipt_of(copy).tokens, LENGTH);
   llama_sampler_free(copy);
   flipmark_key_free(key);
 }
 
 static void asking_again_is_as_good_as_masking_first(void **unused) {
   (void)unused;
-  flipmark_key *key = make_key("pf");
+  flipmark_key *key = load_key("pf");
   struct llama_sampler *twice = marked(chain_of(NULL), key), *once = marked(chain_of(NULL), key);
   for (unsigned position = 0; position < 30; position++) {
     llama_token_data data[WIDTH], copy[WIDTH];
@@ -176,7 +195,7 @@ static void asking_again_is_as_good_as_masking_first(void **unused) {
 
 static void a_failure_ends_the_text_until_a_reset(void **unused) {
   (void)unused;
-  flipmark_key *key = make_key("pf");
+  flipmark_key *key = load_key("pf");
   struct llama_sampler *chain = marked(chain_of(llama_sampler_init_dist(1), NULL), key);
   llama_token ids[LENGTH];
   write_tokens(chain, ids, 0, 50);
@@ -194,7 +213,7 @@ static void a_failure_ends_the_text_until_a_reset(void **unused) {
 
 static void an_end_token_closes_the_response(void **unused) {
   (void)unused;
-  flipmark_key *key = make_key("pf");
+  flipmark_key *key = load_key("pf");
   struct llama_sampler *chain = marked(chain_of(NULL), key);
   llama_token ids[LENGTH];
   write_tokens(chain, ids, 0, 50);
@@ -205,7 +224,7 @@ static void an_end_token_closes_the_response(void **unused) {
 
 static void the_receipt_restarts_once_after_reasoning(void **unused) {
   (void)unused;
-  flipmark_key *key = make_key("pf");
+  flipmark_key *key = load_key("pf");
   struct llama_sampler *chain = marked(chain_of(NULL), key);
   assert_null(flipmark_llama_set_reasoning_end(chain, "Final answer:"));
   llama_token ids[LENGTH];
@@ -251,7 +270,8 @@ int main(int argc, char **argv) {
       cmocka_unit_test(green_lists_mark_greedy_chains),
       cmocka_unit_test(the_race_owns_up_to_greedy_chains),
       cmocka_unit_test(other_final_samplers_cannot_undo_the_mark),
-      cmocka_unit_test(clones_and_resets_repeat_the_response),
+      cmocka_unit_test(a_reset_repeats_the_response),
+      cmocka_unit_test(a_clone_goes_on_as_its_original_does),
       cmocka_unit_test(asking_again_is_as_good_as_masking_first),
       cmocka_unit_test(a_failure_ends_the_text_until_a_reset),
       cmocka_unit_test(an_end_token_closes_the_response),

@@ -103,7 +103,7 @@ def test_a_seed_gives_one_answer_and_no_seed_gives_many(generate):
 
 
 def test_short_answer_is_not_passed_off_as_marked(generate):
-    assert "NOT DETECTABLE" in generate("Go.", "-n", 5).stderr
+    assert "NOT DETECTABLE" in generate("Go.", "-n", 5, "--seed", 1).stderr
 
 
 def test_receipt_counts_only_what_follows_reasoning(generate):

@@ -27,7 +27,7 @@ from local_cluster import local_cluster
 from moto.server import ThreadedMotoServer
 
 sys.path.append(str(Path(__file__).parents[1] / "command"))
-from toy_writer import Writer  # noqa: E402
+from toy_writer import Writer, pin_secret  # noqa: E402
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -45,6 +45,7 @@ def writer(tmp_path_factory):
 def key_path(tmp_path_factory, writer):
     path = tmp_path_factory.mktemp("key") / "my.key"
     flipmark.Key.generate(tokenizer=writer.path).save(path)
+    pin_secret(path)
     return path
 
 
