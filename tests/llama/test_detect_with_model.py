@@ -41,7 +41,8 @@ def test_a_model_adds_evidence_and_the_prompt_adds_more(results, run, key, answe
 
 def test_a_text_longer_than_the_context_is_read_in_windows(run, key, toy):
     settings = ["-k", key, "-m", toy, "--raw"]
-    marked = json.loads(run("generate", *settings, "--json", "--ids", "-n", 100, "A").stdout)["ids"]
+    written = run("generate", *settings, "--json", "--ids", "--seed", 1, "-n", 100, "A")
+    marked = json.loads(written.stdout)["ids"]
     row = {"ids": [*range(1000, 4000), *marked], "prompt": "word " * 10000}
     (span,) = json.loads(run("detect", *settings, "--json", "-", input=json.dumps(row)).stdout)[
         "spans"
