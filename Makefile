@@ -38,11 +38,28 @@ sanitized threaded: $(ENV)/.test-ready
 package: $(ENV)/.test-ready
 	$(PIP_INSTALL) --no-build-isolation --no-deps --force-reinstall .
 
+# Two parts run at a time, the longest first. Suites that share a folder in .cache share a part.
+TEST_PARTS = $(addprefix test-,product engines sanitized core threaded)
+ENGINE_SUITES = $(addprefix tests/,engines eval gpu ray vllm vllm_server)
+.PHONY: $(TEST_PARTS)
+
 test: strict sanitized threaded package $(MODEL)
-	ctest --test-dir build --output-on-failure --parallel 2
-	ctest --test-dir build/sanitized --output-on-failure --parallel 2
-	python -m pytest tests
+	$(MAKE) --jobs=2 --output-sync --no-print-directory $(TEST_PARTS)
+
+test-product:
+	python -m pytest tests $(addprefix --ignore=,$(ENGINE_SUITES))
+
+test-engines:
+	python -m pytest $(ENGINE_SUITES)
+
+test-sanitized:
+	ctest --test-dir build/sanitized --output-on-failure
 	FLIPMARK_BUILD=build/sanitized python -m pytest tests/command
+
+test-core:
+	ctest --test-dir build --output-on-failure
+
+test-threaded:
 	$(UNDER_TSAN) build/threaded/test_threads
 	$(UNDER_TSAN) python -m pytest $(addprefix tests/command/test_,calibrate.py serve.py verdicts.py)
 
