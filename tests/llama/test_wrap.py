@@ -286,10 +286,11 @@ def test_reasoning_end_reaches_the_program(run, key, toy):
 
 
 def test_exit_status_and_signals_are_the_programs_own(run, serve, key, toy):
-    assert (
-        "none.gguf" in run("wrap", "-k", key, "--", "llama-cli", "-m", "none.gguf", status=1).stderr
-    )
+    # Not its log, which llama-cli may drop as it exits.
+    failed = run("wrap", "-k", key, "--", "llama-cli", "-m", "none.gguf", status=1)
+    assert "Failed to load the model" in failed.stdout
     with serve(key, "-m", toy) as server:
+        server.answer(max_tokens=1)  # It calls itself healthy a moment before it handles SIGTERM.
         assert Path(f"/proc/{server.process.pid}/exe").resolve().name == "llama-server"
 
 
