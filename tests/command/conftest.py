@@ -8,7 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from toy_writer import Writer, pin_secret
+from fixed_secrets import pin_secret
+from toy_writer import Writer
 
 
 @pytest.fixture(scope="session")

@@ -9,9 +9,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from fixed_secrets import settings_of
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from toy_writer import settings_of
 
 
 def results(rows):

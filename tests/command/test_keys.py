@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from toy_writer import settings_of
+from fixed_secrets import settings_of
 
 
 def test_keygen_writes_a_private_file_and_shows_no_secret(run, desk, writer):

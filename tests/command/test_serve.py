@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from toy_writer import settings_of
+from fixed_secrets import settings_of
 
 sys.path.append(str(Path(__file__).parents[1] / "serve"))
 from running_service import Service  # noqa: E402

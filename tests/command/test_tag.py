@@ -5,7 +5,7 @@ import struct
 
 import pytest
 from blake3 import blake3
-from toy_writer import settings_of
+from fixed_secrets import settings_of
 
 NOTICE = "The lift is out of order.\nPlease take the stairs."
 

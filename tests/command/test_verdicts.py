@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 import pytest
+from fixed_secrets import settings_of
 from scipy.stats import gamma
-from toy_writer import settings_of
 
 
 def test_json_has_exactly_the_documented_fields(detect, desk, marked):

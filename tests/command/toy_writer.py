@@ -2,16 +2,13 @@
 
 import ctypes as c
 import random
-import struct
 from pathlib import Path
 
 import numpy as np
-from blake3 import blake3
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 # Python cannot load the sanitized build, and this one writes the same tokens.
 LIBRARY = Path(__file__).parents[2] / "build" / "libflipmark.so"
-SCHEMES = ["pf", "gumbel", "green-red", "unigram", "cgz"]
 
 
 class Options(c.Structure):
@@ -39,27 +36,6 @@ class Logits(c.Structure):
         ("ids", c.c_void_p),
         ("id_stride", c.c_ssize_t),
     ]
-
-
-def settings_of(key_path):
-    lines = key_path.read_text().splitlines()
-    return dict(line.split(" = ") for line in lines if line and not line.startswith("#"))
-
-
-def pin_secret(key_path):
-    """Derives the secret from the file's name, so that every run sees the same scores."""
-    settings = settings_of(key_path)
-    secret = blake3(key_path.name.encode()).digest()
-    numbers = [float(settings.get(name, 0)) for name in ("context", "variants", "gamma")]
-    numbers = [
-        *numbers[:2],
-        256 * numbers[2],
-        settings.get("seed-bits", 0),
-        settings.get("bits", 0),
-    ]
-    message = struct.pack("<8I", 5, 1, SCHEMES.index(settings["scheme"]) + 1, *map(int, numbers))
-    settings.update(secret=secret.hex(), id=blake3(message, key=secret).hexdigest(8))
-    key_path.write_text("".join(f"{name} = {value}\n" for name, value in settings.items()))
 
 
 class Writer:

@@ -1,8 +1,6 @@
 """These tests use the installed package, and models so small that a whole report takes seconds."""
 
 import random
-import sys
-from pathlib import Path
 from pydoc_data.topics import topics
 from types import SimpleNamespace
 
@@ -10,11 +8,9 @@ import pytest
 import tokenizers
 import torch
 import transformers
+from fixed_secrets import with_secret
 from flipmark import Key, Sampler
 from flipmark.eval import study
-
-sys.path.append(str(Path(__file__).parents[1] / "python"))
-from slow_format import with_secret  # noqa: E402
 
 CHAT = "{% for m in messages %}<|start|>{{ m.content }}<|end|>{% endfor %}<|start|>"
 
@@ -61,7 +57,7 @@ def seeded_chance():
     chance, generate, start = random.Random(0), Key.generate, Sampler.__init__
 
     def fixed_key(*arguments, **settings):
-        return Key.parse(with_secret(generate(*arguments, **settings), chance.randbytes(32)))
+        return with_secret(generate(*arguments, **settings), chance.randbytes(32))
 
     def seeded_start(sampler, key, *, seed=None, **settings):
         start(sampler, key, seed=chance.getrandbits(64) if seed is None else seed, **settings)

@@ -7,9 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-
-sys.path.append(str(Path(__file__).parents[1] / "command"))
-from toy_writer import pin_secret  # noqa: E402
+from fixed_secrets import pin_secret
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "mark_and_detect.c"

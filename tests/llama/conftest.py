@@ -1,17 +1,16 @@
 import json
-import struct
 
 import pytest
 import toy_model
-from blake3 import blake3
+from fixed_secrets import key_text
 
 SMOLLM2_FINGERPRINT = "5514bb5273285a24"
 SCHEMES = {
-    "pf": (1, {"context": 4, "variants": 1, "seed-bits": 0}),
-    "gumbel": (2, {"context": 4, "variants": 1, "seed-bits": 0}),
-    "green-red": (3, {"context": 1, "variants": 1, "gamma": 0.25, "delta": 4}),
-    "unigram": (4, {"variants": 1, "gamma": 0.25, "delta": 4}),
-    "cgz": (5, {"seed-bits": 64, "bits": 16}),
+    "pf": {"context": 4, "variants": 1, "seed-bits": 0},
+    "gumbel": {"context": 4, "variants": 1, "seed-bits": 0},
+    "green-red": {"context": 1, "variants": 1, "gamma": 0.25, "delta": 4},
+    "unigram": {"variants": 1, "gamma": 0.25, "delta": 4},
+    "cgz": {"seed-bits": 64, "bits": 16},
 }
 
 
@@ -25,17 +24,11 @@ def make_key(tmp_path_factory, gguf_model):
     """Writes a key with a fixed secret, so that a seeded test does the same in every run."""
 
     def write_key(scheme="pf", fingerprint=SMOLLM2_FINGERPRINT, **changes):
-        number, settings = SCHEMES[scheme]
-        settings = settings | {name.replace("_", "-"): value for name, value in changes.items()}
-        words = [settings.get(name, 0) for name in ("context", "variants", "gamma", "seed-bits")]
-        words[2] = int(256 * words[2])
-        secret = bytes(range(1, 33))
-        message = struct.pack("<8I", 5, 1, number, *words, settings.get("bits", 0))
-        lines = {"format": 1, "scheme": scheme, **settings, "tokenizer": gguf_model}
-        lines |= {"fingerprint": fingerprint, "secret": secret.hex()}
-        lines["id"] = blake3(message, key=secret).hexdigest(8)
+        changes = {name.replace("_", "-"): value for name, value in changes.items()}
+        settings = {"format": 1, "scheme": scheme, **SCHEMES[scheme], **changes}
+        settings |= {"tokenizer": gguf_model, "fingerprint": fingerprint}
         path = tmp_path_factory.mktemp("key") / "test.key"
-        path.write_text("".join(f"{name} = {value}\n" for name, value in lines.items()))
+        path.write_text(key_text(settings, bytes(range(1, 33))))
         path.chmod(0o600)
         return path
 

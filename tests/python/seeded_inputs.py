@@ -6,7 +6,7 @@ from pathlib import Path
 
 import flipmark
 import numpy
-from slow_format import with_secret
+from fixed_secrets import with_secret
 
 HUB_NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -30,7 +30,7 @@ def secret_of(number):
 
 
 def fixed_key(number=0, **settings):
-    return flipmark.Key.parse(with_secret(flipmark.Key.generate(**settings), secret_of(number)))
+    return with_secret(flipmark.Key.generate(**settings), secret_of(number))
 
 
 def toy_logits(steps, seed=0, deviation=4):

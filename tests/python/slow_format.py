@@ -5,20 +5,10 @@ import math
 import blake3
 import mpmath
 
-SCHEME_NUMBERS = {"pf": 1, "gumbel": 2, "green-red": 3, "unigram": 4, "cgz": 5}
-
 
 def read_stream(secret, message, start, size):
     packed = b"".join(number.to_bytes(4, "little") for number in message)
     return blake3.blake3(packed, key=secret).digest(length=size, seek=start)
-
-
-def with_secret(key, secret):
-    """The text of a key file with this key's settings and another secret."""
-    settings = [key.context, key.variants, int(256 * key.gamma), key.seed_bits, key.bits]
-    name = read_stream(secret, [5, 1, SCHEME_NUMBERS[key.scheme], *settings], 0, 8)
-    text = key.export().replace(key.id, name.hex())
-    return text.replace(text.split("secret = ")[1][:64], secret.hex())
 
 
 class Noise:

@@ -106,6 +106,6 @@ def test_llama_cpp_python(dist, gguf_model):
     python(
         HERE / "check_llama_cpp.py",
         gguf_model,
-        path=[dist / "site"],
+        path=[dist / "site", HERE.parent],
         interpreter=prefix / "bin/python",
     )

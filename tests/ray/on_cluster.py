@@ -19,6 +19,7 @@ import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
 import ray
+from fixed_secrets import pin_secret
 from flipmark.ray import scan
 from flipmark.ray.__main__ import main
 from flipmark.ray._files import Folder
@@ -27,7 +28,7 @@ from local_cluster import local_cluster
 from moto.server import ThreadedMotoServer
 
 sys.path.append(str(Path(__file__).parents[1] / "command"))
-from toy_writer import Writer, pin_secret  # noqa: E402
+from toy_writer import Writer  # noqa: E402
 
 
 @pytest.fixture(scope="module", autouse=True)

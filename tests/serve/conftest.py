@@ -2,10 +2,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from fixed_secrets import pin_secret
 from running_service import Service
 
 sys.path.append(str(Path(__file__).parents[1] / "command"))
-from toy_writer import Writer, pin_secret  # noqa: E402
+from toy_writer import Writer  # noqa: E402
 
 
 @pytest.fixture(scope="session")

@@ -21,8 +21,7 @@ HOOK const struct llama_vocab *llama_model_get_vocab(const struct llama_model *m
   return vocab_in_use = ORIGINAL(llama_model_get_vocab)(model);
 }
 
-/* A draft model only proposes. Its chain looks like any other, so its maker's name tells it apart.
- */
+/* A draft model only proposes. Only its maker's name tells its chain from any other. */
 static bool building_for_a_draft(void) {
   void *frames[8];
   int count = backtrace(frames, sizeof frames / sizeof *frames);
@@ -64,8 +63,8 @@ HOOK float *llama_get_logits(struct llama_context *context) {
 }
 
 HOOK float *llama_get_logits_ith(struct llama_context *context, int32_t index) {
-  static _Thread_local __typeof__(&llama_get_logits_ith)
-      original; /* It is called for each token. */
+  /* Looked up once, since it is called for each token. */
+  static _Thread_local __typeof__(&llama_get_logits_ith) original;
   if (!original) {
     served_require_any();
     original = ORIGINAL(llama_get_logits_ith);
