@@ -30,9 +30,9 @@ if(FLIPMARK_SANITIZE)
   add_link_options(-fsanitize=${FLIPMARK_SANITIZE})
 endif()
 
-add_subdirectory(src)
+add_subdirectory(core)
 if(FLIPMARK_COMMAND OR FLIPMARK_PYTHON)
-  add_subdirectory(bpe)
+  add_subdirectory(text/bpe)
 endif()
 
 if(FLIPMARK_PYTHON)

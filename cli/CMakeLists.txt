@@ -6,11 +6,11 @@ find_path(curl_include curl/curl.h REQUIRED)
 find_library(curl_library curl REQUIRED)
 
 # All but main, so that the fuzzers can call a subcommand too.
-file(GLOB sources CONFIGURE_DEPENDS check/*.c* import/*.c* input/*.c* tokenizer/*.c*)
-add_library(flipmark_cli STATIC allocate.c arguments.c describe.c help.c interrupt.c output.c
-  whole_file.c ${sources} serve/serve_command.c serve/signed_result.c serve/small_file.c serve/verify.c
-  write/generate_command.c write/wrap.c)
-target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c* commands/*.c* commands/import/*.c*
+  ../text/documents/*.c* ../text/tokenizer/*.c*)
+list(FILTER sources EXCLUDE REGEX /main.c$)
+add_library(flipmark_cli STATIC ${sources})
+target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands/serve)
 target_include_directories(flipmark_cli SYSTEM PRIVATE ${curl_include})
 target_link_libraries(flipmark_cli PUBLIC
   flipmark_bpe flipmark_static PkgConfig::command_libraries ${curl_library} Threads::Threads m)
@@ -25,45 +25,9 @@ set_target_properties(flipmark_command PROPERTIES OUTPUT_NAME flipmark)
 target_link_libraries(flipmark_command PRIVATE flipmark_cli)
 install(TARGETS flipmark_command)
 
-# ---- generate, wrap and detect --model ----
-
-if(llama_FOUND)
-  target_sources(flipmark_cli PRIVATE model/chat.c model/model.c model/proxy.c write/answer.c
-    write/generate.c write/job.c write/marking.c write/printer.c)
-  target_link_libraries(flipmark_cli PUBLIC flipmark_llama_static)
-else()
-  target_sources(flipmark_cli PRIVATE model/proxy_without_llama.c)
-  target_compile_definitions(flipmark_cli PRIVATE WITHOUT_LLAMA)
-endif()
-if(TARGET flipmark_wrap)
-  file(RELATIVE_PATH folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  target_compile_definitions(flipmark_cli PRIVATE
-    WRAP_LIBRARY="libflipmark_wrap.so" WRAP_LIBRARY_FOLDER="${folder}")
-  add_dependencies(flipmark_command flipmark_wrap)
-endif()
-
-# ---- serve ----
-
-find_path(microhttpd_include microhttpd.h)
-find_library(microhttpd_library microhttpd)
-if(microhttpd_include AND microhttpd_library)
-  set(arrays "")
-  foreach(name page.html page.css page.js openapi.json)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS serve/assets/${name})
-    file(READ serve/assets/${name} digits HEX)
-    string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
-    string(MAKE_C_IDENTIFIER ${name} array)
-    string(APPEND arrays "static const unsigned char ${array}[] = {${bytes}0};\n")
-  endforeach()
-  file(CONFIGURE OUTPUT assets.inc CONTENT "${arrays}")
-  file(GLOB sources CONFIGURE_DEPENDS serve/*.c serve/*.cpp)
-  target_sources(flipmark_cli PRIVATE ${sources})
-  target_include_directories(flipmark_cli SYSTEM PRIVATE ${microhttpd_include})
-  target_link_libraries(flipmark_cli PUBLIC ${microhttpd_library})
-else()
-  message(WARNING "libmicrohttpd was not found, so 'flipmark serve' is left out")
-  target_compile_definitions(flipmark_cli PRIVATE WITHOUT_MICROHTTPD)
-endif()
+include(commands/generate/sources.cmake)
+include(commands/serve/sources.cmake)
+include(model/sources.cmake)
 
 # ---- The man page and completions ----
 

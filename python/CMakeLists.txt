@@ -7,5 +7,5 @@ target_include_directories(_core PRIVATE ../include)
 target_compile_definitions(flipmark_objects PUBLIC FLIPMARK_API=)
 install(TARGETS _core LIBRARY DESTINATION flipmark)
 # The kernels ship as text, which NVRTC compiles at first use.
-file(GLOB kernels CONFIGURE_DEPENDS ../src/cuda/*)
-install(FILES ${kernels} ../src/noise/blake3.h DESTINATION flipmark/_cuda/source)
+file(GLOB kernels CONFIGURE_DEPENDS ../core/cuda/*)
+install(FILES ${kernels} ../core/noise/blake3.h DESTINATION flipmark/_cuda/source)

@@ -7,5 +7,5 @@ git ls-files '*.c' '*.cpp' | while read -r file; do
   echo "-p $folder $file"
 done | xargs -P "$(nproc)" -L 1 clang-tidy --quiet
 # The emulator includes the kernels' source, so this checks the CUDA code too.
-clang-tidy --quiet tests/gpu/*.cc -- -std=c++17 -I"$PWD/src/cuda" -I"$PWD/src/noise" \
+clang-tidy --quiet tests/gpu/*.cc -- -std=c++17 -I"$PWD/core/cuda" -I"$PWD/core/noise" \
   -DTHREADS=512 -DLOGIT_TYPE=0

@@ -7,7 +7,7 @@
 #include "../llama_chains.h"
 #include "../stopwatch.h"
 #include "check/ring.h"
-#include "input/rows.h"
+#include "documents/rows.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "mac.h"
-#include "input/stream.h"
+#include "documents/stream.h"
 
 #include <sodium.h>
 #include <string.h>

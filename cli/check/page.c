@@ -1,5 +1,5 @@
 #include "page.h"
-#include "input/content.h"
+#include "documents/content.h"
 
 #include <math.h>
 #include <string.h>

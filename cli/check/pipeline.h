@@ -1,7 +1,7 @@
 /* Checks rows on several threads, in bounded memory, and reports them in input order. */
 #pragma once
 
-#include "input/rows.h"
+#include "documents/rows.h"
 #include "ring.h"
 
 typedef struct {

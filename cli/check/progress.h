@@ -1,7 +1,7 @@
 /* A bar on stderr. It shows only on a terminal, and only once the work has taken a moment. */
 #pragma once
 
-#include "input/rows.h"
+#include "documents/rows.h"
 
 typedef struct {
   const row_reader *reader;

@@ -1,7 +1,7 @@
 #include "allocate.h"
-#include "input/content.h"
-#include "input/stream.h"
-#include "input/walk.h"
+#include "documents/content.h"
+#include "documents/stream.h"
+#include "documents/walk.h"
 #include "output.h"
 #include "ring_internal.h"
 

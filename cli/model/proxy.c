@@ -1,7 +1,7 @@
 #include "proxy.h"
 #include "allocate.h"
 #include "chat.h"
-#include "input/json_row.h"
+#include "documents/json_row.h"
 #include "output.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@ pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 
 # Seeded keys and toy models, which the benchmarks use too. It sees the core's own headers.
 add_library(toy_model STATIC toy_model.c)
-target_include_directories(toy_model PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(toy_model PUBLIC . ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(toy_model PUBLIC flipmark_static m)
 
 add_library(core_support STATIC support.c full_scan.c)

@@ -1,7 +1,7 @@
 /* The clean-up: what it undoes, what it leaves alone, and where spans land in the original. */
 #include "support.h"
-#include "text/passes.h"
-#include "text/unicode.h"
+#include "units/passes.h"
+#include "units/unicode.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Any bytes as each engine's configuration. One that is accepted makes a key that detects. */
-#include "import/engines.h"
-#include "import/fields.h"
+#include "commands/import/engines.h"
+#include "commands/import/fields.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Any bytes as the body of a request, for the key that the variable KEY names. */
 #include "allocate.h"
-#include "input/stream.h"
-#include "serve/answer.h"
+#include "commands/serve/answer.h"
+#include "documents/stream.h"
 
 #include <jansson.h>
 #include <stdlib.h>

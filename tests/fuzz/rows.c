@@ -1,5 +1,5 @@
 /* The reader of text files, JSON Lines and CSV. The first byte chooses its options. */
-#include "input/json_row.h"
+#include "documents/json_row.h"
 #include "scratch_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,1 +1,1 @@
-"""The draw on CUDA tensors. The kernels' text is installed in `source`, from src/cuda."""
+"""The draw on CUDA tensors. The kernels' text is installed in `source`, from core/cuda."""

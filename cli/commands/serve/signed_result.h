@@ -1,0 +1,47 @@
+/* The signed result, as docs/service.md fixes it. Format 1 must verify in every later release. */
+#pragma once
+
+#include "documents/rows.h"
+
+#include <sodium.h>
+#include <stdio.h>
+
+#define SIGNED_FORMAT_FAMILY "flipmark-signed-result-"
+#define SIGNED_FORMAT "flipmark-signed-result-1"
+
+/* In the order in which they are signed. */
+typedef enum {
+  SIGNED_FORMAT_NAME,
+  SIGNED_INPUT,
+  SIGNED_SHA256,
+  SIGNED_VERDICT,
+  SIGNED_ALPHA,
+  SIGNED_DETECTOR,
+  SIGNED_TIME,
+  SIGNED_PUBLIC_KEY,
+  SIGNED_SIGNATURE,
+  SIGNED_FIELDS
+} signed_field;
+
+extern const char *const signed_field_names[SIGNED_FIELDS];
+
+typedef struct {
+  const char *values[SIGNED_FIELDS];
+} signed_result;
+
+enum { HEX_32_SIZE = 65 }; /* 32 bytes in hex, and a NUL. */
+
+typedef struct {
+  uint8_t secret[crypto_sign_SECRETKEYBYTES];
+  char public_key[HEX_32_SIZE];
+} signing_key;
+
+/* False unless the text is exactly that many bytes, in hex of either case. */
+bool read_hex(const char *text, uint8_t *bytes, size_t count);
+/* The SHA-256 of a row's text or ids. */
+void signed_digest(const row *input, char digest[HEX_32_SIZE]);
+/* Prints one JSON object, dated now. */
+void signed_print(FILE *out, const signing_key *key, const row *input, flipmark_verdict verdict,
+                  const char *alpha, const char *detector);
+/* Whether the key that the result names did sign it. */
+bool signed_holds(const signed_result *result);

@@ -1,0 +1,5 @@
+if(llama_FOUND)
+  target_sources(flipmark_cli PRIVATE model/chat.c model/model.c model/proxy.c)
+else()
+  target_sources(flipmark_cli PRIVATE model/proxy_without_llama.c)
+endif()

@@ -1,0 +1,165 @@
+/* The kernels. They decide each position's noise as core/sample/sampler.c does.
+ *
+ * NVRTC compiles this at first use, with THREADS and LOGIT_TYPE defined. */
+#include "cut.cuh"
+#include "layout.cuh"
+#include "race.cuh"
+
+#define KERNEL extern "C" __global__ void
+
+/* `tokens(i)` is the response's token number i. */
+template <class Tokens> DEVICE bool context_repeats(Tokens tokens, int position, int width) {
+  const int newest = tokens(position - 1);
+  int found = 0;
+  for (int earlier = width + thread(); earlier < position; earlier += THREADS) {
+    bool same = tokens(earlier - 1) == newest;
+    for (int back = 2; same && back <= width; back++)
+      same = tokens(earlier - back) == tokens(position - back);
+    found |= same;
+  }
+  return over_block(found, Greater());
+}
+
+/* The step after `last`, with nothing drawn yet. */
+DEVICE Step step_after(const Step &last, int accepted) {
+  return Step{-1, -1, 0, last.before + (last.drawn == accepted ? last.surprisal : 0), 0};
+}
+
+DEVICE Step first_step() { return Step{-1, -1, 0, 0, 0}; }
+
+DEVICE Row row_of(const Batch &batch, int index) {
+  return open_row(batch.logits + index * batch.row_stride, batch.stride, batch.vocabulary,
+                  batch.scratch + index * batch.scratch_stride);
+}
+
+/* Fills in the step's draw, unless the row holds NaN or +inf, or nothing but -inf. */
+template <class Tokens>
+DEVICE void draw(Row row, const Settings &settings, Tokens tokens, int position, Step &step) {
+  __shared__ Stream stream;
+  const int width = settings.context;
+  const bool biased = settings.marking == BY_GREEN_LIST && position >= width;
+  if (biased) {
+    open_stream(stream, settings.secret, GREEN_STREAM, settings.variant, tokens, position, width);
+    paint(row, stream, settings.green_limit, settings.bias);
+  }
+  survey(row);
+  if (fabsf(row.peak) == INFINITE) return;
+  if (biased) step.marked = has_two_from(row, LEAST_FINITE);
+  if (settings.temperature == 0) {
+    step.drawn = first_peak(row);
+    return;
+  }
+  row.temperature = settings.temperature;
+  row.coldness = (float)(1 / settings.temperature);
+
+  const bool warming = settings.marking == BY_RACE && step.before < settings.warm_up_bits;
+  const bool keyed = settings.marking == BY_RACE && !warming && position >= width &&
+                     !context_repeats(tokens, position, width);
+  open_stream(stream, keyed ? settings.secret : settings.fresh, RACE_STREAM,
+              keyed ? settings.variant : (u32)position, tokens, position, keyed ? width : 0);
+  const Race race = {&stream, settings.permute_and_flip != 0};
+  make_group_words(row, race);
+
+  const Cut cut = cut_of(row, settings.top_k, settings.top_p, settings.min_p, settings.min_p_first);
+  Entry winner;
+  for (float floor = cut.floor;; floor = next_above(winner.value)) {
+    winner = run_race(row, race, floor);
+    /* Only a wrong bound could leave no winner. That must fail the row, and not hang the GPU. */
+    if (winner.token == row.count) return;
+    if (top_p_keeps(row, cut, winner.value)) break;
+  }
+  step.drawn = winner.token;
+  if (warming) step.surprisal = surprisal_of(row, cut, race.permute_and_flip, winner.value);
+  if (keyed) step.marked = winner.value < row.peak || leaves_a_choice(row, cut);
+}
+
+/* It may overwrite the logits: every draw ends its reading with a barrier. */
+DEVICE void isolate(const Batch &batch, int index, int token) {
+  float *out = batch.isolated + (i64)index * batch.vocabulary;
+  for (int i = thread(); i < batch.vocabulary; i += THREADS) out[i] = i == token ? 0 : -INFINITE;
+}
+
+DEVICE Step *steps_of(Response &response) { return (Step *)(&response + 1); }
+
+DEVICE Step next_step(const Step *steps, int position) {
+  return position ? step_after(steps[position - 1], steps[position - 1].accepted) : first_step();
+}
+
+DEVICE void accept(Response &response, int token) {
+  Step *steps = steps_of(response);
+  if (!response.chosen) steps[response.length] = next_step(steps, response.length);
+  steps[response.length++].accepted = token;
+  response.chosen = 0;
+}
+
+/* A block for each row. A row that fails gets the token -1, and accepts nothing. */
+KERNEL __launch_bounds__(THREADS, 2) draw_responses(const Batch batch, const Responses responses) {
+  const int index = (int)blockIdx.x;
+  Response &response = *responses.table[index];
+  Step *steps = steps_of(response);
+  const int position = responses.follows ? responses.length : response.length;
+  const bool fits = position < response.capacity;
+  Step step = first_step();
+  if (fits) {
+    for (int i = thread(); responses.follows && i < position; i += THREADS)
+      steps[i].accepted = (int)responses.ids[index * responses.ids_stride + i];
+    __syncthreads();
+    step = next_step(steps, position);
+    const auto tokens = [=](int i) { return steps[i].accepted; };
+    draw(row_of(batch, index), response.settings, tokens, position, step);
+  }
+  if (batch.isolated) isolate(batch, index, Greater()(step.drawn, 0));
+  if (thread() != 0) return;
+
+  responses.tokens[index] = step.drawn;
+  if (step.drawn < 0) response.failure = fits ? BAD_LOGITS : TOO_LONG;
+  if (!fits || (step.drawn < 0 && !responses.follows)) return;
+  steps[position] = step;
+  response.length = position;
+  response.chosen = 1;
+  if (responses.accepts) accept(response, step.drawn);
+}
+
+/* One thread. */
+KERNEL accept_token(const Acceptance acceptance) {
+  Response &response = *acceptance.response;
+  const i64 token = acceptance.token ? *acceptance.token : acceptance.value;
+  if (token < 0 || token >= OWN_WORDS) {
+    if (!response.failure) response.failure = BAD_TOKEN;
+  } else if (response.length == response.capacity) {
+    response.failure = TOO_LONG;
+  } else {
+    accept(response, (int)token);
+  }
+}
+
+/* A block for each row, but a request's first block draws all its rows, since warm-up at one
+ * depends on the draw before. A row that fails is left as it is. */
+KERNEL __launch_bounds__(THREADS, 2) draw_requests(const Batch batch, const Engine engine) {
+  const int first = (int)blockIdx.x, slot = engine.slots[first];
+  if (engine.offsets[first] != 0 || slot < 0) return;
+  Request &request = engine.requests[slot];
+  const int seen = (int)engine.positions[first] + 1, prompt = engine.prompt_lengths[slot];
+  if (!request.active || seen < engine.prefill_lengths[slot]) return;
+
+  const int start = seen - prompt;
+  const int *committed = engine.all_ids + slot * engine.all_ids_stride + prompt;
+  const int *inputs = engine.inputs + first;
+  const auto tokens = [=](int i) { return i < start - 1 ? committed[i] : inputs[i - (start - 1)]; };
+  Step *steps = engine.steps + (i64)slot * engine.ring;
+  Step step = start ? steps[(start - 1) % engine.ring] : first_step();
+
+  for (int index = first; index < batch.rows && engine.offsets[index] == index - first; index++) {
+    const int position = start + index - first;
+    if (position) step = step_after(step, tokens(position - 1));
+    draw(row_of(batch, index), request.settings, tokens, position, step);
+    if (step.drawn >= 0) isolate(batch, index, step.drawn);
+    if (thread() != 0) continue;
+    steps[position % engine.ring] = step;
+    if (step.drawn < 0) atomicAdd(&engine.tally->failed_draws, 1ULL);
+    if (step.marked && index == first && position && !request.counted) {
+      request.counted = 1;
+      atomicAdd(&engine.tally->marked_requests, 1ULL);
+    }
+  }
+}

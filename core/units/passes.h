@@ -1,0 +1,23 @@
+/* The forms in which a text is tested. None of them depends on a key. */
+#pragma once
+
+#include "units/copy.h"
+
+/* In order: as it was saved, less a byte-order mark and Windows line ends; with its characters
+ * cleaned; and that again with hard-wrapped lines joined. A form that changes nothing is left out.
+ */
+enum { FM_MOST_PASSES = 3 };
+
+typedef struct {
+  size_t count;
+  fm_copy forms[FM_MOST_PASSES]; /* Each is made from the one before. */
+} fm_passes;
+
+/* With `as_is`, there is one pass: the text itself. */
+flipmark_status fm_passes_make(fm_passes *passes, const char *text, size_t length, bool as_is);
+/* Whether the pass mends so little that the one before must show a trace of any mark in it. */
+bool fm_pass_is_light(const fm_passes *passes, size_t pass);
+/* The last that is not light, or else the first. */
+size_t fm_last_heavy_pass(const fm_passes *passes);
+size_t fm_pass_offset_back(const fm_passes *passes, size_t pass, size_t offset);
+void fm_passes_free(fm_passes *passes);

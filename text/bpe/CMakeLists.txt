@@ -1,0 +1,15 @@
+find_package(Threads REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(flipmark_bpe OBJECT ${sources})
+target_include_directories(flipmark_bpe PUBLIC ../../include INTERFACE ..)
+target_link_libraries(flipmark_bpe PUBLIC Threads::Threads)
+
+# An image of a tokenizer is read only by the code that made it.
+file(GLOB everything *.c *.h *.inc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${everything})
+set(hash "")
+foreach(path ${everything})
+  file(SHA1 ${path} own)
+  string(SHA1 hash ${hash}${own})
+endforeach()
+set_property(SOURCE image.c PROPERTY COMPILE_DEFINITIONS SOURCES_HASH="${hash}")
