@@ -6,14 +6,19 @@ find_path(curl_include curl/curl.h REQUIRED)
 find_library(curl_library curl REQUIRED)
 
 # All but main, so that the fuzzers can call a subcommand too.
-file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c* commands/*.c* commands/import/*.c*
-  ../text/documents/*.c* ../text/tokenizer/*.c*)
+file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c* commands/*.c* commands/import/*.c*)
+foreach(folder documents tokenizer)
+  if(NOT EXISTS ${PROJECT_SOURCE_DIR}/text/${folder}/sources.cmake)
+    file(GLOB more CONFIGURE_DEPENDS ../text/${folder}/*.c*)
+    list(APPEND sources ${more})
+  endif()
+endforeach()
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(flipmark_cli STATIC ${sources})
 target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands/serve)
 target_include_directories(flipmark_cli SYSTEM PRIVATE ${curl_include})
 target_link_libraries(flipmark_cli PUBLIC
-  flipmark_bpe flipmark_static PkgConfig::command_libraries ${curl_library} Threads::Threads m)
+  flipmark_text_objects flipmark_bpe flipmark_static PkgConfig::command_libraries ${curl_library} Threads::Threads m)
 # Where libiconv is installed, its header hides the C library's.
 find_library(iconv_library iconv)
 if(iconv_library)

@@ -1,0 +1,12 @@
+# The same logic goes into the library and the Python module. Each folder's sources.cmake adds its
+# own, with the host that suits: libraries, or with FLIPMARK_PYTHON the interpreter's runtime.
+find_package(Threads REQUIRED)
+add_subdirectory(bpe)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(flipmark_text_objects OBJECT ${sources})
+target_include_directories(flipmark_text_objects PUBLIC . ../include)
+target_link_libraries(flipmark_text_objects PUBLIC Threads::Threads m)
+
+include(documents/sources.cmake OPTIONAL)
+include(tokenizer/sources.cmake OPTIONAL)
