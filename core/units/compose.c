@@ -6,7 +6,7 @@ typedef struct {
   uint16_t base, mark, whole;
 } composition;
 
-#include "units/compositions.inc"
+#include "units/tables/compositions.inc"
 
 /* Hangul syllables are computed, as in section 3.12 of the Unicode Standard. */
 enum { FIRST_LEAD = 0x1100, FIRST_VOWEL = 0x1161, NO_TAIL = 0x11A7, FIRST_SYLLABLE = 0xAC00 };

@@ -1,7 +1,8 @@
 """Prints compositions.inc: the pairs of characters that Unicode's NFC writes as one."""
 
-import textwrap
 import unicodedata
+
+from c_arrays import array
 
 
 def compositions() -> list[tuple[int, int, int]]:
@@ -13,14 +14,10 @@ def compositions() -> list[tuple[int, int, int]]:
     return sorted(found)
 
 
-def array(declaration: str, items: list[str]) -> str:
-    return "\n".join([f"{declaration} = {{", *textwrap.wrap(" ".join(items), 100), "};"])
-
-
 if __name__ == "__main__":
     rows = compositions()
     print(f"/* Made by make_compositions.py from Unicode {unicodedata.unidata_version}. */")
-    triples = [f"{{0x{base:X},0x{mark:X},0x{whole:X}}}," for base, mark, whole in rows]
+    triples = [f"{{0x{base:X},0x{mark:X},0x{whole:X}}}" for base, mark, whole in rows]
     print(array("static const composition compositions[]", triples))
-    endings = [f"[0x{low:X}]=1," for low in sorted({mark % 0x1000 for _, mark, _ in rows})]
+    endings = [f"[0x{low:X}]=1" for low in sorted({mark % 0x1000 for _, mark, _ in rows})]
     print(array("const bool fm_mark_endings[0x1000]", endings))

@@ -1,0 +1,3 @@
+#include "units/letters.h"
+
+#include "units/tables/letters.inc"
