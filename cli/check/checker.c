@@ -8,7 +8,7 @@
 struct checker {
   key_ring *ring;
   flipmark_detector_options options;
-  proxy *helper;
+  model_reader *helper;
   flipmark_detector *for_ids, *for_text; /* Made when first needed. */
   encoder **encoders;                    /* One for each of the ring's tokenizers. */
 };
@@ -20,7 +20,7 @@ checker *checker_new(key_ring *ring, const flipmark_detector_options *options) {
   return self;
 }
 
-void checker_use_proxy(checker *self, proxy *helper) { self->helper = helper; }
+void checker_use_model_reader(checker *self, model_reader *helper) { self->helper = helper; }
 
 static flipmark_tokenizer tokenizer_for(checker *self, size_t key_index) {
   const key_ring *ring = self->ring;
@@ -41,7 +41,7 @@ static const char *prepare(checker *self, flipmark_detector **detector, bool for
     flipmark_tokenizer callback = for_text ? tokenizer_for(self, i) : (flipmark_tokenizer){0};
     status = flipmark_detector_add_key(*detector, self->ring->keys[i], for_text ? &callback : NULL);
   }
-  if (!status && self->helper) status = proxy_attach(self->helper, *detector);
+  if (!status && self->helper) status = model_reader_attach(self->helper, *detector);
   if (!status) return NULL;
   flipmark_detector_free(*detector);
   *detector = NULL;

@@ -31,14 +31,14 @@ key_ring *job_load_keys(const arguments *given) {
 }
 
 /* The threads are then the model's. */
-static bool open_proxy(const arguments *given, pipeline_job *job) {
-  proxy_options options = {argument(given, "model"), argument(given, "prompt"),
-                           argument(given, "raw"),
-                           argument(given, "threads") ? (unsigned)job->threads : 0};
+static bool open_model_reader(const arguments *given, pipeline_job *job) {
+  model_reader_options options = {argument(given, "model"), argument(given, "prompt"),
+                                  argument(given, "raw"),
+                                  argument(given, "threads") ? (unsigned)job->threads : 0};
   if (!options.path)
     return !(options.prompt || options.raw) || !fail("--prompt and --raw go with --model");
   job->threads = 1;
-  return (job->helper = proxy_open(&options)) != NULL;
+  return (job->helper = model_reader_open(&options)) != NULL;
 }
 
 bool job_open(const arguments *given, pipeline_job *job) {
@@ -56,11 +56,11 @@ bool job_open(const arguments *given, pipeline_job *job) {
   job->threads = threads;
   if (!given->operand_count) return !fail("name the files or folders, or - for standard input");
   job->reader = rows_open((const char *const *)given->operands, given->operand_count, &input);
-  return job->reader && open_proxy(given, job);
+  return job->reader && open_model_reader(given, job);
 }
 
 void job_close(pipeline_job *job) {
-  proxy_close(job->helper);
+  model_reader_close(job->helper);
   rows_close(job->reader);
   ring_free(job->ring);
 }

@@ -70,8 +70,8 @@ static batch *take_batch(pipeline *self) {
   return work;
 }
 
-static finding check_row(checker *tool, proxy *helper, const row *input) {
-  if (helper) proxy_set_prompt(helper, input->prompt);
+static finding check_row(checker *tool, model_reader *helper, const row *input) {
+  if (helper) model_reader_set_prompt(helper, input->prompt);
   if (input->error) return (finding){.error = formatted("%s", input->error)};
   return input->ids ? check_ids(tool, input->ids, input->length)
                     : check_text(tool, input->text, input->length);
@@ -108,7 +108,7 @@ static void finish_batch(pipeline *self, batch *work) {
 static void *work_through(void *shared) {
   pipeline *self = shared;
   checker *tool = checker_new(self->job->ring, &self->job->options);
-  checker_use_proxy(tool, self->job->helper);
+  checker_use_model_reader(tool, self->job->helper);
   for (batch *work; (work = take_batch(self)); finish_batch(self, work))
     for (size_t i = 0; i < work->count; i++)
       work->findings[i] = check_row(tool, self->job->helper, &work->rows[i]);

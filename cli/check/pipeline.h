@@ -8,7 +8,7 @@ typedef struct {
   row_reader *reader;
   key_ring *ring;
   flipmark_detector_options options;
-  proxy *helper; /* May be NULL. With one, there must be one thread. */
+  model_reader *helper; /* May be NULL. With one, there must be one thread. */
   size_t threads;
   /* Called for one row at a time. A row that could not be read comes as a finding with an error.
    * Returning false stops the work. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "finding.h"
-#include "model/proxy.h"
+#include "model/model_reader.h"
 
 /* Threads may share one. */
 typedef struct key_ring key_ring;
@@ -25,8 +25,8 @@ void ring_free(key_ring *ring);
 
 /* The ring must outlive it. */
 checker *checker_new(key_ring *ring, const flipmark_detector_options *options);
-/* Call it before the first text. The proxy must outlive the checker. */
-void checker_use_proxy(checker *self, proxy *helper);
+/* Call it before the first text. The model_reader must outlive the checker. */
+void checker_use_model_reader(checker *self, model_reader *helper);
 /* Tests the words, and the tag if there is one. A NUL must follow the text. Pass the findings to
  * finding_free. */
 finding check_text(checker *self, const char *text, size_t length);

@@ -1,5 +1,5 @@
 if(llama_FOUND)
-  target_sources(flipmark_cli PRIVATE model/chat.c model/model.c model/proxy.c)
+  target_sources(flipmark_cli PRIVATE model/chat.c model/model.c model/model_reader.c)
 else()
-  target_sources(flipmark_cli PRIVATE model/proxy_without_llama.c)
+  target_sources(flipmark_cli PRIVATE model/model_reader_without_llama.c)
 endif()

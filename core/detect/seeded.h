@@ -1,7 +1,8 @@
 /* The test of seeded blocks: a gambler bets on every seed, and p is 1 over the greatest wealth. */
 #pragma once
 
-#include "detect/windows.h"
+#include "detect/key_law.h"
+#include "stats/windows.h"
 
 fm_bets fm_bets_of(const flipmark_key *key);
 

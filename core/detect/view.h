@@ -1,7 +1,7 @@
 /* Scores, and where they lie among a text's tokens. */
 #pragma once
 
-#include "detect/windows.h"
+#include "stats/windows.h"
 
 typedef struct {
   fm_scores scores;

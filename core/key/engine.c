@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With fewer, no text could prove the mark against the layers' rivals. */
+/* With fewer, no text could prove the mark against the layers' decoys. */
 enum { LEAST_LAYERS = 4 };
 enum { IMPORTED_PURPOSE = 7 };
 
@@ -100,7 +100,7 @@ flipmark_status fm_engine_complete(fm_engine *engine, const fm_scheme *scheme, f
     return FAIL(ARGUMENT, "the secret has %zu numbers, and %s takes from %zu to %zu",
                 engine->word_count, scheme->name, recipe->least_words, recipe->most_words);
   make_digest(engine, digest);
-  return recipe->rivals ? make_layers(engine) : FLIPMARK_OK;
+  return recipe->decoys ? make_layers(engine) : FLIPMARK_OK;
 }
 
 void fm_engine_free(fm_engine *engine) {

@@ -35,9 +35,9 @@ static const fm_scheme schemes[] = {
     IMPORTED("vllm-dual-gumbel", 17, FM_SCORE_PHILOX, TWO_KEYS, 2, 2, .pads = true),
     IMPORTED("sglang-gumbel", 18, FM_SCORE_MURMUR, ONE_KEY, 1, 1, .most_scored = 4096),
     IMPORTED("sglang-dual-gumbel", 19, FM_SCORE_MURMUR, TWO_KEYS, 2, 2, .most_scored = 4096),
-    IMPORTED("sglang-synthid", 20, FM_SCORE_HASHED_LAYERS, LAYERS, 2, FM_MOST_WORDS, .rivals = 960),
+    IMPORTED("sglang-synthid", 20, FM_SCORE_HASHED_LAYERS, LAYERS, 2, FM_MOST_WORDS, .decoys = 960),
     IMPORTED("transformers-synthid", 21, FM_SCORE_TABLE_LAYERS, LAYERS | 1 << FM_TABLE_SIZE, 2,
-             FM_MOST_WORDS, .rivals = 7680),
+             FM_MOST_WORDS, .decoys = 7680),
 };
 
 flipmark_status fm_scheme_find(const char *name, const fm_scheme **scheme) {

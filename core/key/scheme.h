@@ -44,7 +44,7 @@ typedef struct {
   size_t least_words, most_words; /* Of 64 bits, in the secret. */
   bool pads;                      /* Its detector also scores the tokens with no full context. */
   size_t most_scored;             /* Where its detector stops. 0: never. */
-  uint32_t rivals; /* Its hash is too weak for its law: see detect/rivals.h. How many to try. */
+  uint32_t decoys; /* Its hash is too weak for its law: see detect/decoys.h. How many to try. */
 } fm_recipe;
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Decides which noise each position of a response is drawn with. */
-#include "detect/test.h"
+#include "detect/key_test.h"
 #include "sample/draw.h"
 #include "sample/history.h"
 #include "sample/options.h"
@@ -266,17 +266,17 @@ flipmark_status flipmark_sampler_receipt(const flipmark_sampler *sampler,
   size_t count = history->count - now->visible_start;
   *receipt = (flipmark_receipt){sizeof *receipt, count, now->marked, 0, 0, FLIPMARK_NO_EVIDENCE};
   if (!sampler->key) return FLIPMARK_OK;
-  fm_test test = {.backend = history->backend};
+  fm_key_test test = {.backend = history->backend};
   fm_outcome outcome;
-  fm_test_set_text(&test, fm_history_tokens(history) + now->visible_start, count);
-  flipmark_status status = fm_test_set_key(&test, sampler->key);
-  if (!status) status = fm_test_variant(&test, history->variant, &outcome);
+  fm_key_test_set_text(&test, fm_history_tokens(history) + now->visible_start, count);
+  flipmark_status status = fm_key_test_set_key(&test, sampler->key);
+  if (!status) status = fm_key_test_variant(&test, history->variant, &outcome);
   if (!status) {
-    double ln_p = MIN(outcome.ln_p + fm_test_ln_price(&test), 0);
+    double ln_p = MIN(outcome.ln_p + fm_key_test_ln_price(&test), 0);
     receipt->scored = outcome.scored;
     receipt->log10_p = ln_p / M_LN10;
     receipt->verdict = fm_verdict(ln_p, outcome.scored, FLIPMARK_DEFAULT_ALPHA);
   }
-  fm_test_free(&test);
+  fm_key_test_free(&test);
   return status;
 }

@@ -67,13 +67,13 @@ typedef void fm_scorer(const fm_scoring *how, const flipmark_token *ids, const u
 typedef void fm_noise_namer(const fm_scoring *how, const flipmark_token *ids,
                             const uint32_t *positions, size_t count, flipmark_token *names);
 
-/* Rivals come in runs of this many or, for a table, of FM_TABLE_RUN neighbours. */
-enum { FM_RIVAL_RUN = 32 };
+/* Decoys come in runs of this many or, for a table, of FM_TABLE_RUN neighbours. */
+enum { FM_DECOY_RUN = 32 };
 
-/* Adds, to the total of each rival, the bits that a layer with its offset gives the positions. */
-typedef void fm_rival_counter(const fm_scoring *how, const flipmark_token *ids,
+/* Adds, to the total of each decoy, the bits that a layer with its offset gives the positions. */
+typedef void fm_decoy_counter(const fm_scoring *how, const flipmark_token *ids,
                               const uint32_t *positions, size_t count, const uint64_t *offsets,
-                              size_t rivals, uint32_t *totals);
+                              size_t decoys, uint32_t *totals);
 
 enum { FM_SEED_BATCH = 16 };
 
@@ -103,7 +103,7 @@ typedef struct {
 
   fm_scorer *score[FM_SCORE_KINDS];
   fm_noise_namer *name_noise[FM_SCORE_KINDS]; /* NULL if contexts that differ never share noise. */
-  fm_rival_counter *count_rivals[FM_SCORE_KINDS]; /* For the recipes that have rivals. */
+  fm_decoy_counter *count_decoys[FM_SCORE_KINDS]; /* For the recipes that have decoys. */
   /* The sub-keys of the seeds that end before `first` and the positions after it. Seeds that do not
    * fit in the text get no meaningful key. */
   void (*seed_keys)(const fm_secret *secret, const flipmark_token *ids, size_t count, size_t first,

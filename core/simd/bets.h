@@ -2,11 +2,7 @@
 #pragma once
 
 #include "simd/row.h"
-
-/* The log of how much likelier a score is under a greater mean: slope * score - cost. */
-typedef struct {
-  double slope, cost;
-} fm_tilt;
+#include "stats/law.h"
 
 enum { FM_BET_COUNT = 3 };
 

@@ -34,8 +34,8 @@
                 [FM_SCORE_HASHED_LAYERS] = score_hashed_layers,                                    \
                 [FM_SCORE_TABLE_LAYERS] = score_table_layers},                                     \
       .name_noise = {[FM_SCORE_MURMUR] = name_murmur_noise},                                       \
-      .count_rivals = {[FM_SCORE_HASHED_LAYERS] = count_hashed_rivals,                             \
-                       [FM_SCORE_TABLE_LAYERS] = count_table_rivals},                              \
+      .count_decoys = {[FM_SCORE_HASHED_LAYERS] = count_hashed_decoys,                             \
+                       [FM_SCORE_TABLE_LAYERS] = count_table_decoys},                              \
       .seed_keys = seed_keys,                                                                      \
       .play_round = play_round,                                                                    \
   }

@@ -24,14 +24,14 @@ INLINE uint64_t stirred_hash(const fm_scoring *how, const flipmark_token *ids, u
   return (layer_hash(how, ids, position) + 1) * FM_LAYER_MULTIPLIER + 1;
 }
 
-/* Adds to totals[i] the bit of values[i] + shift, for a run of FM_RIVAL_RUN. The shifts are signed,
+/* Adds to totals[i] the bit of values[i] + shift, for a run of FM_DECOY_RUN. The shifts are signed,
  * which AVX2's are not, so x is kept 2^58 higher. */
 INLINE void add_hashed_bits(const uint64_t *values, uint64_t shift, uint32_t *totals) {
-  enum { WIDTH = LANES / 2, WAYS = MIN(8, FM_RIVAL_RUN / WIDTH), ROUNDS = 12 };
+  enum { WIDTH = LANES / 2, WAYS = MIN(8, FM_DECOY_RUN / WIDTH), ROUNDS = 12 };
   const uint64_t lift = 1ULL << 58, multiplier = FM_LAYER_MULTIPLIER;
   const uint64_t addend = (1 - lift) * multiplier + 1 + (lift << 5);
   typedef uint32_t narrowed __attribute__((vector_size(4 * WIDTH)));
-  for (size_t first = 0; first < FM_RIVAL_RUN; first += (size_t)WAYS * WIDTH) {
+  for (size_t first = 0; first < FM_DECOY_RUN; first += (size_t)WAYS * WIDTH) {
     longs state[WAYS];
   UNROLL for (size_t way = 0; way < WAYS; way++)
       state[way] = ((longs)load_words(values + first + way * WIDTH) + (shift + (lift << 5))) >> 5;
@@ -48,10 +48,10 @@ INLINE void add_hashed_bits(const uint64_t *values, uint64_t shift, uint32_t *to
 
 static void score_hashed_layers(const fm_scoring *how, const flipmark_token *ids,
                                 const uint32_t *positions, size_t count, double *scores) {
-  for (size_t first = 0; first < count; first += FM_RIVAL_RUN) {
-    size_t run = MIN(FM_RIVAL_RUN, count - first);
-    uint64_t hashes[FM_RIVAL_RUN] = {0};
-    uint32_t totals[FM_RIVAL_RUN] = {0};
+  for (size_t first = 0; first < count; first += FM_DECOY_RUN) {
+    size_t run = MIN(FM_DECOY_RUN, count - first);
+    uint64_t hashes[FM_DECOY_RUN] = {0};
+    uint32_t totals[FM_DECOY_RUN] = {0};
     for (size_t i = 0; i < run; i++) hashes[i] = stirred_hash(how, ids, positions[first + i]);
     for (size_t layer = 0; layer < how->engine->layers; layer++)
       add_hashed_bits(hashes, how->engine->offsets[layer], totals);
@@ -59,12 +59,12 @@ static void score_hashed_layers(const fm_scoring *how, const flipmark_token *ids
   }
 }
 
-static void count_hashed_rivals(const fm_scoring *how, const flipmark_token *ids,
+static void count_hashed_decoys(const fm_scoring *how, const flipmark_token *ids,
                                 const uint32_t *positions, size_t count, const uint64_t *offsets,
-                                size_t rivals, uint32_t *totals) {
+                                size_t decoys, uint32_t *totals) {
   for (size_t i = 0; i < count; i++) {
     uint64_t hash = stirred_hash(how, ids, positions[i]);
-    for (size_t first = 0; first < rivals; first += FM_RIVAL_RUN)
+    for (size_t first = 0; first < decoys; first += FM_DECOY_RUN)
       add_hashed_bits(offsets + first, hash, totals + first);
   }
 }
@@ -76,16 +76,16 @@ static void score_table_layers(const fm_scoring *how, const flipmark_token *ids,
     scores[i] = engine->by_hash[layer_hash(how, ids, positions[i]) & (engine->table_size - 1)];
 }
 
-static void count_table_rivals(const fm_scoring *how, const flipmark_token *ids,
+static void count_table_decoys(const fm_scoring *how, const flipmark_token *ids,
                                const uint32_t *positions, size_t count, const uint64_t *offsets,
-                               size_t rivals, uint32_t *totals) {
+                               size_t decoys, uint32_t *totals) {
   enum { VECTORS = FM_TABLE_RUN / sizeof(words) };
   const fm_engine *engine = how->engine;
   for (size_t start = 0; start < count; start += UINT8_MAX) { /* So that a byte holds each sum. */
     size_t run = MIN(UINT8_MAX, count - start);
     uint32_t hashes[UINT8_MAX];
     for (size_t i = 0; i < run; i++) hashes[i] = (uint32_t)layer_hash(how, ids, positions[start + i]);
-    for (size_t first = 0; first < rivals; first += FM_TABLE_RUN) {
+    for (size_t first = 0; first < decoys; first += FM_TABLE_RUN) {
       words sums[VECTORS] = {0};
       for (size_t i = 0; i < run; i++) {
         const uint8_t *bits = engine->table + ((hashes[i] + offsets[first]) & (engine->table_size - 1));

@@ -2,7 +2,7 @@
  *
  *   gamma COUNT SUM           binomial COUNT HITS CHANCE
  *   stream INDEX LENGTH, then 8 words of secret and LENGTH of message */
-#include "detect/tails.h"
+#include "stats/tails.h"
 #include "toy_model.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 #include "support.h"
-#include "detect/tails.h"
+#include "stats/tails.h"
 
 bool use_backend(size_t index) {
   const char *name = flipmark_backend_name(index);

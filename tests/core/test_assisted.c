@@ -1,5 +1,5 @@
 /* Detection with a model's help: valid for any model, and stronger with a good one. */
-#include "assist/points.h"
+#include "detect/model/points.h"
 #include "support.h"
 
 enum { LENGTH = 200, LONG_TEXT = 3000 };

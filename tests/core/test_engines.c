@@ -1,6 +1,6 @@
 /* Other engines' marks. tests/engines runs the engines themselves; these values came from them. */
-#include "detect/blend.h"
-#include "detect/tails.h"
+#include "stats/blend.h"
+#include "stats/tails.h"
 #include "support.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* vectors.json holds on every back end. */
-#include "detect/law.h"
+#include "detect/key_law.h"
 #include "sample/draw.h"
 #include "support.h"
 

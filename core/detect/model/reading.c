@@ -1,4 +1,4 @@
-#include "assist/reading.h"
+#include "detect/model/reading.h"
 #include "logits/cut.h"
 
 #include <math.h>

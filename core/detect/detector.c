@@ -1,4 +1,4 @@
-#include "detector/detector.h"
+#include "detect/detector.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ flipmark_status flipmark_detector_new(const flipmark_detector_options *options,
   if (!made) return FAIL_MEMORY();
   made->options = *options;
   if (options->alpha == 0) made->options.alpha = FLIPMARK_DEFAULT_ALPHA;
-  made->test = (fm_test){.backend = backend, .whole = options->whole};
+  made->test = (fm_key_test){.backend = backend, .whole = options->whole};
   *detector = made;
   return FLIPMARK_OK;
 }
@@ -46,21 +46,21 @@ flipmark_status flipmark_detector_set_model(flipmark_detector *detector,
   REQUIRE(detector);
   if (!detector->key_count)
     return FAIL(ARGUMENT, "the detector has no key; add its keys before the model");
-  fm_assistant *assistant;
-  TRY(fm_assistant_new(model, detector->test.backend, detector->options.whole, &assistant));
+  fm_model_test *test;
+  TRY(fm_model_test_new(model, detector->test.backend, detector->options.whole, &test));
   flipmark_status status = FLIPMARK_ERROR_ARGUMENT;
   for (size_t i = detector->key_count; i-- && status;)
-    status = fm_assistant_suits(assistant, fm_entry_at(detector, i)->key);
-  fm_assistant_free(status ? assistant : detector->assistant);
-  if (!status) detector->assistant = assistant;
+    status = fm_model_test_suits(test, fm_entry_at(detector, i)->key);
+  fm_model_test_free(status ? test : detector->model);
+  if (!status) detector->model = test;
   return status;
 }
 
 void flipmark_detector_free(flipmark_detector *detector) {
   if (!detector) return;
-  fm_assistant_free(detector->assistant);
+  fm_model_test_free(detector->model);
   fm_passes_free(&detector->passes);
-  fm_test_free(&detector->test);
+  fm_key_test_free(&detector->test);
   fm_buffer_free(&detector->ring);
   fm_buffer_free(&detector->stretches.buffer);
   fm_buffer_free(&detector->spans);
@@ -75,10 +75,10 @@ flipmark_status flipmark_detect_ids(flipmark_detector *detector, const flipmark_
   TRY(fm_start_text(detector, count, result));
   if (count) REQUIRE(ids);
   TRY(fm_check_ids(ids, count));
-  fm_test_set_text(&detector->test, ids, count);
+  fm_key_test_set_text(&detector->test, ids, count);
   for (size_t i = 0; i < detector->key_count; i++)
     TRY(fm_try_key(detector, fm_entry_at(detector, i), 0, 1));
-  if (detector->assistant) TRY(fm_try_model(detector, 0, 1));
+  if (detector->model) TRY(fm_try_model(detector, 0, 1));
   if (fm_summarise(detector)) TRY(fm_add_details(detector));
   *result = &detector->result;
   return FLIPMARK_OK;

@@ -1,4 +1,4 @@
-#include "detect/stretches.h"
+#include "stats/stretches.h"
 
 #include <string.h>
 

@@ -1,17 +1,17 @@
-#include "detect/rivals.h"
+#include "detect/decoys.h"
 
 #include <math.h>
 #include <string.h>
 
-/* From one rival to the next. Its low bits are 1, so an offset's low bits say where it is in its
- * class, and a table's rivals are neighbours. Its high bits keep small keys out of one class. */
+/* From one decoy to the next. Its low bits are 1, so an offset's low bits say where it is in its
+ * class, and a table's decoys are neighbours. Its high bits keep small keys out of one class. */
 static const uint64_t STRIDE = 0x9E3779B97F000001;
 
 enum { POWERS = 256 };
 
 static size_t class_size(const flipmark_key *key, size_t layers) {
-  size_t size = key->engine.table ? FM_TABLE_RUN : FM_RIVAL_RUN;
-  while (size * layers < key->scheme->recipe->rivals) size *= 2;
+  size_t size = key->engine.table ? FM_TABLE_RUN : FM_DECOY_RUN;
+  while (size * layers < key->scheme->recipe->decoys) size *= 2;
   return size;
 }
 
@@ -34,7 +34,7 @@ static void fill_powers(double slope, double powers[POWERS]) {
   for (size_t i = 1; i < POWERS; i++) powers[i] = powers[i - 1] * ratio;
 }
 
-flipmark_status fm_bound_by_rivals(const fm_backend *backend, const flipmark_key *key,
+flipmark_status fm_bound_by_decoys(const fm_backend *backend, const flipmark_key *key,
                                    const flipmark_token *ids, const uint32_t *positions,
                                    size_t count, fm_buffer *scratch, double *ln_p) {
   const fm_engine *engine = &key->engine;
@@ -50,17 +50,17 @@ flipmark_status fm_bound_by_rivals(const fm_backend *backend, const flipmark_key
     layer_count += layers[layer_count].weight > 0;
   }
 
-  size_t size = class_size(key, layer_count), rivals = size * layer_count;
-  size_t bytes = rivals * (sizeof(uint64_t) + sizeof(uint32_t));
+  size_t size = class_size(key, layer_count), decoys = size * layer_count;
+  size_t bytes = decoys * (sizeof(uint64_t) + sizeof(uint32_t));
   TRY(fm_buffer_reserve(scratch, bytes));
   uint64_t *offsets = scratch->data;
-  uint32_t *totals = memset(offsets + rivals, 0, rivals * sizeof *totals);
+  uint32_t *totals = memset(offsets + decoys, 0, decoys * sizeof *totals);
   for (size_t layer = 0; layer < layer_count; layer++) {
     uint64_t first = layers[layer].offset - layers[layer].offset % size * STRIDE;
     for (size_t i = 0; i < size; i++) offsets[layer * size + i] = first + i * STRIDE;
   }
   fm_scoring how = fm_scoring_of(key, 0);
-  backend->count_rivals[key->scheme->score](&how, ids, positions, count, offsets, rivals, totals);
+  backend->count_decoys[key->scheme->score](&how, ids, positions, count, offsets, decoys, totals);
 
   /* Any slope gives a bound. This one would be the best if the bits were independent. */
   double score = 0, squares = 0, powers[POWERS], last_slope = -1;

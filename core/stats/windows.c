@@ -1,4 +1,4 @@
-#include "detect/windows.h"
+#include "stats/windows.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "detector/detector.h"
+#include "detect/detector.h"
 
 #include <math.h>
 
@@ -51,13 +51,13 @@ static void consider(flipmark_detector *detector, fm_trial *tried) {
 static flipmark_status try_variants(flipmark_detector *detector, fm_trial tried,
                                     size_t pass_count) {
   const flipmark_key *key = tried.entry->key;
-  TRY(fm_test_set_key(&detector->test, key));
+  TRY(fm_key_test_set_key(&detector->test, key));
   tried.tokens = detector->test.count;
   tried.ln_price +=
-      fm_test_ln_price(&detector->test) + log((double)(detector->key_count * pass_count));
+      fm_key_test_ln_price(&detector->test) + log((double)(detector->key_count * pass_count));
   for (; tried.variant < fm_key_variants(key); tried.variant++) {
-    TRY(tried.by_model ? fm_assistant_test(detector->assistant, key, tried.variant, &tried.outcome)
-                       : fm_test_variant(&detector->test, tried.variant, &tried.outcome));
+    TRY(tried.by_model ? fm_model_test_variant(detector->model, key, tried.variant, &tried.outcome)
+                       : fm_key_test_variant(&detector->test, tried.variant, &tried.outcome));
     detector->least_ln_p = MIN(detector->least_ln_p, tried.outcome.ln_p);
     consider(detector, &tried);
   }
@@ -66,7 +66,7 @@ static flipmark_status try_variants(flipmark_detector *detector, fm_trial tried,
 
 flipmark_status fm_try_key(flipmark_detector *detector, fm_ring_entry *entry, size_t pass,
                            size_t pass_count) {
-  bool helped = fm_assistant_helps(detector->assistant, entry->key);
+  bool helped = fm_model_test_helps(detector->model, entry->key);
   double work = entry->key->info.seed_bits ? SEEDED_WORK : helped ? ASSISTED_WORK : 1;
   TRY(check_work(entry->key, work, detector->test.count));
   if (helped && detector->options.whole) return FLIPMARK_OK;
@@ -75,10 +75,10 @@ flipmark_status fm_try_key(flipmark_detector *detector, fm_ring_entry *entry, si
 }
 
 flipmark_status fm_try_model(flipmark_detector *detector, size_t pass, size_t pass_count) {
-  TRY(fm_assistant_read(detector->assistant, detector->test.ids, detector->test.count));
+  TRY(fm_model_test_read(detector->model, detector->test.ids, detector->test.count));
   for (size_t i = 0; i < detector->key_count; i++) {
     fm_trial tried = {.entry = fm_entry_at(detector, i), .pass = pass, .by_model = true};
-    if (fm_assistant_helps(detector->assistant, tried.entry->key))
+    if (fm_model_test_helps(detector->model, tried.entry->key))
       TRY(try_variants(detector, tried, pass_count));
   }
   return FLIPMARK_OK;
@@ -117,11 +117,11 @@ flipmark_status fm_add_details(flipmark_detector *detector) {
   }
   const flipmark_key *key = best->entry->key;
   double most_ln_p = log(result->alpha) - best->ln_price;
-  TRY(fm_test_set_key(&detector->test, key));
-  TRY(best->by_model ? fm_assistant_report(detector->assistant, key, best->variant, most_ln_p,
-                                           &detector->stretches, evidence)
-                     : fm_test_report(&detector->test, best->variant, most_ln_p,
-                                      &detector->stretches, evidence));
+  TRY(fm_key_test_set_key(&detector->test, key));
+  TRY(best->by_model ? fm_model_test_report(detector->model, key, best->variant, most_ln_p,
+                                            &detector->stretches, evidence)
+                     : fm_key_test_report(&detector->test, best->variant, most_ln_p,
+                                          &detector->stretches, evidence));
   if (result->verdict != FLIPMARK_MARKED) return FLIPMARK_OK;
   TRY(fm_buffer_reserve(&detector->spans, detector->stretches.count * sizeof(flipmark_span)));
   flipmark_span *spans = detector->spans.data;

@@ -1,7 +1,8 @@
 /* One key's test of one list of ids. Rings and passes are the detector's business. */
 #pragma once
 
-#include "detect/windows.h"
+#include "detect/key_law.h"
+#include "stats/windows.h"
 
 typedef struct {
   const fm_backend *backend;
@@ -12,15 +13,15 @@ typedef struct {
   const flipmark_key *key; /* NULL until the repeats of this text are known. */
   size_t distinct;
   fm_buffer firsts, earlier, repeated_seeds;
-  size_t echo_count; /* See detect/contexts.h. */
+  size_t echo_count; /* See detect/new_contexts.h. */
   fm_buffer echoes;
 
   bool has_scores; /* `sums`, `hits`, `best` and `least_ln_p` are those of `variant`. */
   uint32_t variant;
-  fm_buffer sums, hits, rivals;
+  fm_buffer sums, hits, decoys;
   fm_stretch best;
-  double least_ln_p; /* What a key's rivals allow, for the text and for any span of it. */
-} fm_test;
+  double least_ln_p; /* What a key's decoys allow, for the text and for any span of it. */
+} fm_key_test;
 
 typedef struct {
   double ln_p; /* It has paid for spans and seeds. */
@@ -29,16 +30,16 @@ typedef struct {
 } fm_outcome;
 
 /* The ids are valid, and are borrowed until the next text. */
-void fm_test_set_text(fm_test *test, const flipmark_token *ids, size_t count);
-flipmark_status fm_test_set_key(fm_test *test, const flipmark_key *key);
-flipmark_status fm_test_variant(fm_test *test, uint32_t variant, fm_outcome *outcome);
+void fm_key_test_set_text(fm_key_test *test, const flipmark_token *ids, size_t count);
+flipmark_status fm_key_test_set_key(fm_key_test *test, const flipmark_key *key);
+flipmark_status fm_key_test_variant(fm_key_test *test, uint32_t variant, fm_outcome *outcome);
 /* What the key's p-values have still to pay. */
-double fm_test_ln_price(const fm_test *test);
+double fm_key_test_ln_price(const fm_key_test *test);
 
 /* Finds the stretches of tokens whose ln_p is at most `most_ln_p`, or else the strongest. Fills in
  * the scored tokens' evidence, if that is not NULL. */
-flipmark_status fm_test_report(fm_test *test, uint32_t variant, double most_ln_p,
-                               fm_stretches *spans, flipmark_evidence *evidence);
-void fm_test_free(fm_test *test);
+flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, double most_ln_p,
+                                   fm_stretches *spans, flipmark_evidence *evidence);
+void fm_key_test_free(fm_key_test *test);
 
 flipmark_verdict fm_verdict(double ln_p, size_t scored, double alpha);

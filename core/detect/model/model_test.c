@@ -1,4 +1,4 @@
-#include "assist/assisted.h"
+#include "detect/model/model_test.h"
 #include "detect/repeats.h"
 #include "detect/view.h"
 
@@ -13,7 +13,7 @@ static const double SHARPNESS = 1.3;
 /* Windows are tested by Chernoff's bound at this one tilt, so that a sum of scores is a log p. */
 static const double NATS_A_POINT = 0.14;
 
-struct fm_assistant {
+struct fm_model_test {
   flipmark_model model;
   char fingerprint[FM_NAME_SIZE];
   bool whole;
@@ -29,14 +29,14 @@ struct fm_assistant {
   fm_total_law law;
 };
 
-flipmark_status fm_assistant_new(const flipmark_model *model, const fm_backend *backend, bool whole,
-                                 fm_assistant **assistant) {
+flipmark_status fm_model_test_new(const flipmark_model *model, const fm_backend *backend,
+                                  bool whole, fm_model_test **test) {
   CHECK_SIZE(model, flipmark_model);
   REQUIRE(model->read);
   if (model->window < 2) return FAIL(ARGUMENT, "the model's window must hold at least 2 tokens");
   char fingerprint[FM_NAME_SIZE] = "";
   if (model->tokenizer) TRY(fm_fingerprint(model->tokenizer, fingerprint));
-  fm_assistant *made = *assistant = calloc(1, sizeof *made);
+  fm_model_test *made = *test = calloc(1, sizeof *made);
   if (!made) return FAIL_MEMORY();
   made->model = *model;
   memcpy(made->fingerprint, fingerprint, sizeof fingerprint);
@@ -52,13 +52,13 @@ static bool is_plain_race(const flipmark_key *key) {
   return key->scheme->score == FM_SCORE_RACE && !key->info.seed_bits;
 }
 
-bool fm_assistant_helps(const fm_assistant *assistant, const flipmark_key *key) {
-  return assistant && is_plain_race(key) &&
-         (!key->info.fingerprint || strcmp(key->fingerprint, assistant->fingerprint) == 0);
+bool fm_model_test_helps(const fm_model_test *test, const flipmark_key *key) {
+  return test && is_plain_race(key) &&
+         (!key->info.fingerprint || strcmp(key->fingerprint, test->fingerprint) == 0);
 }
 
-flipmark_status fm_assistant_suits(const fm_assistant *assistant, const flipmark_key *key) {
-  if (fm_assistant_helps(assistant, key)) return FLIPMARK_OK;
+flipmark_status fm_model_test_suits(const fm_model_test *test, const flipmark_key *key) {
+  if (fm_model_test_helps(test, key)) return FLIPMARK_OK;
   if (!is_plain_race(key))
     return FAIL(ARGUMENT,
                 "a model helps only pf and gumbel keys that are not undetectable, and key %s is "
@@ -67,16 +67,15 @@ flipmark_status fm_assistant_suits(const fm_assistant *assistant, const flipmark
   return FAIL(TOKENIZER,
               "the model's tokenizer has the fingerprint %s, but key %s needs %s; use a model with "
               "the key's tokenizer",
-              *assistant->fingerprint ? assistant->fingerprint : "(none was given)", key->id,
+              *test->fingerprint ? test->fingerprint : "(none was given)", key->id,
               key->fingerprint);
 }
 
-flipmark_status fm_assistant_read(fm_assistant *assistant, const flipmark_token *ids,
-                                  size_t count) {
-  assistant->context = 0;
-  TRY(fm_buffer_reserve(&assistant->ids, count * sizeof *ids));
-  if (count) memcpy(assistant->ids.data, ids, count * sizeof *ids);
-  return fm_read_text(&assistant->reading, &assistant->model, assistant->ids.data, count);
+flipmark_status fm_model_test_read(fm_model_test *test, const flipmark_token *ids, size_t count) {
+  test->context = 0;
+  TRY(fm_buffer_reserve(&test->ids, count * sizeof *ids));
+  if (count) memcpy(test->ids.data, ids, count * sizeof *ids);
+  return fm_read_text(&test->reading, &test->model, test->ids.data, count);
 }
 
 /* Returns the token's class, and each rival's share of the rivals' weight. */
@@ -88,27 +87,27 @@ static size_t weigh_rivals(const fm_shortlist *list, size_t position, double sha
 }
 
 /* Positions with one context share their rivals' waits, so only the first is scored. */
-static flipmark_status choose_positions(fm_assistant *assistant, const flipmark_key *key) {
-  if (assistant->context == key->info.context) return FLIPMARK_OK;
-  assistant->context = 0;
-  const flipmark_reading *reading = &assistant->reading;
+static flipmark_status choose_positions(fm_model_test *test, const flipmark_key *key) {
+  if (test->context == key->info.context) return FLIPMARK_OK;
+  test->context = 0;
+  const flipmark_reading *reading = &test->reading;
   size_t contexts;
-  TRY(fm_buffer_reserve(&assistant->positions, reading->count * sizeof(uint32_t)));
-  uint32_t *positions = assistant->positions.data;
+  TRY(fm_buffer_reserve(&test->positions, reading->count * sizeof(uint32_t)));
+  uint32_t *positions = test->positions.data;
   TRY(fm_find_repeats(reading->ids, reading->count - MIN(reading->count, 1), key->info.context,
-                      key->salt, &assistant->sums, positions, &contexts, NULL));
-  TRY(fm_buffer_reserve(&assistant->sums, (contexts + 1) * sizeof(double)));
-  assistant->law = (fm_total_law){.table = &assistant->table, .tails = assistant->law.tails};
-  assistant->scored = 0;
+                      key->salt, &test->sums, positions, &contexts, NULL));
+  TRY(fm_buffer_reserve(&test->sums, (contexts + 1) * sizeof(double)));
+  test->law = (fm_total_law){.table = &test->table, .tails = test->law.tails};
+  test->scored = 0;
   for (size_t i = 0; i < contexts; i++) {
     uint32_t position = positions[i] + 1;
     const fm_shortlist *list = fm_shortlist_at(reading, position);
     if (!list->count) continue;
     double shares[FM_RIVALS];
-    assistant->law.counts[weigh_rivals(list, position, shares)]++;
-    positions[assistant->scored++] = position;
+    test->law.counts[weigh_rivals(list, position, shares)]++;
+    positions[test->scored++] = position;
   }
-  assistant->context = key->info.context;
+  test->context = key->info.context;
   return FLIPMARK_OK;
 }
 
@@ -140,71 +139,70 @@ static fm_tilt no_tilt(const fm_law *law, double mean) {
   return (fm_tilt){1, 0};
 }
 
-static flipmark_status score_text(fm_assistant *assistant, const flipmark_key *key,
-                                  uint32_t variant, fm_view *seen, double *whole_ln_p) {
-  TRY(choose_positions(assistant, key));
-  const uint32_t *positions = assistant->positions.data;
+static flipmark_status score_text(fm_model_test *test, const flipmark_key *key, uint32_t variant,
+                                  fm_view *seen, double *whole_ln_p) {
+  TRY(choose_positions(test, key));
+  const uint32_t *positions = test->positions.data;
   fm_scoring how = fm_scoring_of(key, variant);
-  double *sums = assistant->sums.data;
+  double *sums = test->sums.data;
   long total = 0;
   sums[0] = 0;
-  for (size_t i = 0; i < assistant->scored; i++) {
-    const fm_shortlist *list = fm_shortlist_at(&assistant->reading, positions[i]);
+  for (size_t i = 0; i < test->scored; i++) {
+    const fm_shortlist *list = fm_shortlist_at(&test->reading, positions[i]);
     double shares[FM_RIVALS], waits[1 + FM_RIVALS], rest = INFINITY;
     size_t kind = weigh_rivals(list, positions[i], shares);
-    find_waits(&assistant->reading, &how, positions[i], waits);
+    find_waits(&test->reading, &how, positions[i], waits);
     for (size_t j = 0; j < list->count; j++) rest = MIN(rest, waits[1 + j] / shares[j]);
-    int points = fm_points_for(&assistant->table.classes[kind], waits[0], rest);
+    int points = fm_points_for(&test->table.classes[kind], waits[0], rest);
     total += points;
-    sums[i + 1] = sums[i] + NATS_A_POINT * points - assistant->cumulants[kind];
+    sums[i + 1] = sums[i] + NATS_A_POINT * points - test->cumulants[kind];
   }
   *seen = (fm_view){.scores = {.law = {.deviation = 0.5, .ln_tail = tail_of_bets, .tilt = no_tilt},
                                .sums = sums,
-                               .count = assistant->scored},
+                               .count = test->scored},
                     .positions = positions,
-                    .end = assistant->reading.count,
+                    .end = test->reading.count,
                     .context = key->info.context,
                     .ln_price = -log(WINDOWS_SHARE)};
-  TRY(fm_total_ln_tail(&assistant->law, total, whole_ln_p));
-  if (!assistant->whole) *whole_ln_p -= log(WHOLE_SHARE);
+  TRY(fm_total_ln_tail(&test->law, total, whole_ln_p));
+  if (!test->whole) *whole_ln_p -= log(WHOLE_SHARE);
   return FLIPMARK_OK;
 }
 
-static double windows_ln_p(const fm_assistant *assistant, const fm_view *seen) {
-  return assistant->whole ? INFINITY : fm_best_window(&seen->scores).ln_p + seen->ln_price;
+static double windows_ln_p(const fm_model_test *test, const fm_view *seen) {
+  return test->whole ? INFINITY : fm_best_window(&seen->scores).ln_p + seen->ln_price;
 }
 
-flipmark_status fm_assistant_test(fm_assistant *assistant, const flipmark_key *key,
-                                  uint32_t variant, fm_outcome *outcome) {
+flipmark_status fm_model_test_variant(fm_model_test *test, const flipmark_key *key,
+                                      uint32_t variant, fm_outcome *outcome) {
   fm_view seen;
   double ln_p;
-  TRY(score_text(assistant, key, variant, &seen, &ln_p));
-  *outcome = (fm_outcome){fmin(ln_p, windows_ln_p(assistant, &seen)), assistant->scored,
-                          seen.scores.sums[assistant->scored]};
+  TRY(score_text(test, key, variant, &seen, &ln_p));
+  *outcome = (fm_outcome){fmin(ln_p, windows_ln_p(test, &seen)), test->scored,
+                          seen.scores.sums[test->scored]};
   return FLIPMARK_OK;
 }
 
-flipmark_status fm_assistant_report(fm_assistant *assistant, const flipmark_key *key,
-                                    uint32_t variant, double most_ln_p, fm_stretches *spans,
-                                    flipmark_evidence *evidence) {
+flipmark_status fm_model_test_report(fm_model_test *test, const flipmark_key *key, uint32_t variant,
+                                     double most_ln_p, fm_stretches *spans,
+                                     flipmark_evidence *evidence) {
   fm_view seen;
   double ln_p;
-  TRY(score_text(assistant, key, variant, &seen, &ln_p));
+  TRY(score_text(test, key, variant, &seen, &ln_p));
   const double *sums = seen.scores.sums;
-  for (size_t i = 0; evidence && i < assistant->scored; i++)
+  for (size_t i = 0; evidence && i < test->scored; i++)
     fm_note_evidence(&seen.scores.law, sums[i + 1] - sums[i], &evidence[seen.positions[i]]);
   spans->count = 0;
-  if (windows_ln_p(assistant, &seen) <= most_ln_p)
-    return fm_view_add_spans(&seen, most_ln_p, spans);
+  if (windows_ln_p(test, &seen) <= most_ln_p) return fm_view_add_spans(&seen, most_ln_p, spans);
   return fm_stretches_append(spans, (fm_stretch){0, seen.end, ln_p});
 }
 
-void fm_assistant_free(fm_assistant *assistant) {
-  if (!assistant) return;
-  fm_reading_free(&assistant->reading);
-  fm_buffer_free(&assistant->ids);
-  fm_buffer_free(&assistant->positions);
-  fm_buffer_free(&assistant->sums);
-  fm_buffer_free(&assistant->law.tails);
-  free(assistant);
+void fm_model_test_free(fm_model_test *test) {
+  if (!test) return;
+  fm_reading_free(&test->reading);
+  fm_buffer_free(&test->ids);
+  fm_buffer_free(&test->positions);
+  fm_buffer_free(&test->sums);
+  fm_buffer_free(&test->law.tails);
+  free(test);
 }

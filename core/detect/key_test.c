@@ -1,7 +1,7 @@
-#include "detect/test.h"
-#include "detect/contexts.h"
+#include "detect/key_test.h"
+#include "detect/decoys.h"
+#include "detect/new_contexts.h"
 #include "detect/repeats.h"
-#include "detect/rivals.h"
 #include "detect/seeded.h"
 #include "detect/view.h"
 
@@ -18,7 +18,7 @@ enum { PART = 512, PART_STRIDE = 256 };
  * over 100 times the rate over keys. */
 static const double SHARED_PAIRS_PRICE = 100;
 
-/* Rivals take long to count, and above this p by the law there is nothing for them to confirm. */
+/* Decoys take long to count, and above this p by the law there is nothing for them to confirm. */
 static const double WORTH_CONFIRMING = 1 / 32.0;
 
 flipmark_verdict fm_verdict(double ln_p, size_t scored, double alpha) {
@@ -26,24 +26,25 @@ flipmark_verdict fm_verdict(double ln_p, size_t scored, double alpha) {
   return scored < LEAST_SCORED ? FLIPMARK_TOO_SHORT : FLIPMARK_NO_EVIDENCE;
 }
 
-static size_t part_count(const fm_test *test, const flipmark_key *key) {
+static size_t part_count(const fm_key_test *test, const flipmark_key *key) {
   if (test->whole || key->info.context || key->info.seed_bits || test->count <= PART) return 0;
   return (test->count - PART + PART_STRIDE - 1) / PART_STRIDE + 1;
 }
 
-void fm_test_set_text(fm_test *test, const flipmark_token *ids, size_t count) {
+void fm_key_test_set_text(fm_key_test *test, const flipmark_token *ids, size_t count) {
   test->ids = ids;
   test->count = count;
   test->key = NULL;
 }
 
-static flipmark_status find_repeats(fm_test *test, size_t width, uint64_t salt, uint32_t *earlier) {
+static flipmark_status find_repeats(fm_key_test *test, size_t width, uint64_t salt,
+                                    uint32_t *earlier) {
   return fm_find_repeats(test->ids, test->count, width, salt, &test->sums, test->firsts.data,
                          &test->distinct, earlier);
 }
 
 /* A seed that came earlier ends with shorter ones that did, so a count says which they are. */
-static flipmark_status find_repeated_seeds(fm_test *test, uint64_t salt) {
+static flipmark_status find_repeated_seeds(fm_key_test *test, uint64_t salt) {
   TRY(fm_buffer_reserve(&test->repeated_seeds, test->count + 1));
   uint8_t *repeated = memset(test->repeated_seeds.data, 0, test->count + 1);
   uint32_t *earlier = test->earlier.data;
@@ -58,7 +59,7 @@ static flipmark_status find_repeated_seeds(fm_test *test, uint64_t salt) {
   return FLIPMARK_OK;
 }
 
-static flipmark_status find_new_pairs(fm_test *test, const flipmark_key *key) {
+static flipmark_status find_new_pairs(fm_key_test *test, const flipmark_key *key) {
   bool needs_earlier = key->info.seed_bits || part_count(test, key);
   TRY(fm_buffer_reserve(&test->firsts, test->count * sizeof(uint32_t)));
   if (needs_earlier) TRY(fm_buffer_reserve(&test->earlier, test->count * sizeof(uint32_t)));
@@ -72,7 +73,7 @@ static bool share_repeats(const flipmark_key *a, const flipmark_key *b) {
          a->scheme->recipe == b->scheme->recipe && a->engine.history == b->engine.history;
 }
 
-flipmark_status fm_test_set_key(fm_test *test, const flipmark_key *key) {
+flipmark_status fm_key_test_set_key(fm_key_test *test, const flipmark_key *key) {
   const flipmark_key *last = test->key;
   test->has_scores = test->has_scores && last && key == last;
   test->key = NULL;
@@ -84,13 +85,13 @@ flipmark_status fm_test_set_key(fm_test *test, const flipmark_key *key) {
   return FLIPMARK_OK;
 }
 
-double fm_test_ln_price(const fm_test *test) {
+double fm_key_test_ln_price(const fm_key_test *test) {
   const flipmark_key_info *info = &test->key->info;
   bool shares_pairs = !test->whole && !info->seed_bits && info->context <= 1;
   return log(fm_key_variants(test->key) * (shares_pairs ? SHARED_PAIRS_PRICE : 1));
 }
 
-static fm_stretch best_stretch(const fm_test *test, const fm_scores *scores) {
+static fm_stretch best_stretch(const fm_key_test *test, const fm_scores *scores) {
   if (scores->best) return *scores->best;
   if (!test->whole) return fm_best_window(scores);
   return (fm_stretch){
@@ -99,24 +100,24 @@ static fm_stretch best_stretch(const fm_test *test, const fm_scores *scores) {
 }
 
 /* The law only picks the window. Its price was paid for any valid test of it, such as this. */
-static flipmark_status ask_rivals(fm_test *test, const fm_scores *scores) {
+static flipmark_status ask_decoys(fm_key_test *test, const fm_scores *scores) {
   const fm_recipe *recipe = test->key->scheme->recipe;
   test->least_ln_p = -INFINITY;
-  if (!recipe || !recipe->rivals) return FLIPMARK_OK;
+  if (!recipe || !recipe->decoys) return FLIPMARK_OK;
   test->least_ln_p = 0;
   fm_stretch best = test->best;
   if (best.ln_p > log(WORTH_CONFIRMING)) return FLIPMARK_OK;
   size_t length = best.end - best.start;
   double sum = scores->sums[best.end] - scores->sums[best.start], bound;
   double ln_price = best.ln_p - scores->law.ln_tail(&scores->law, length, sum);
-  TRY(fm_bound_by_rivals(test->backend, test->key, test->ids,
-                         (uint32_t *)test->firsts.data + best.start, length, &test->rivals,
+  TRY(fm_bound_by_decoys(test->backend, test->key, test->ids,
+                         (uint32_t *)test->firsts.data + best.start, length, &test->decoys,
                          &bound));
   test->least_ln_p = MAX(best.ln_p, bound + ln_price);
   return FLIPMARK_OK;
 }
 
-static flipmark_status view_whole(fm_test *test, uint32_t variant, fm_view *whole) {
+static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *whole) {
   size_t parts = part_count(test, test->key);
   TRY(fm_buffer_reserve(&test->sums, (test->distinct + 1) * sizeof(double)));
   if (parts) TRY(fm_buffer_reserve(&test->hits, test->count));
@@ -141,7 +142,7 @@ static flipmark_status view_whole(fm_test *test, uint32_t variant, fm_view *whol
   for (size_t i = 0; parts && i < test->distinct; i++) hits[firsts[i]] = sums[i + 1] > sums[i];
   for (size_t i = 0; parts && i < test->count; i++) hits[i] = hits[MIN(earlier[i], i)];
   test->best = best_stretch(test, &(fm_scores){whole->scores.law, sums, test->distinct, NULL});
-  TRY(ask_rivals(test, &whole->scores));
+  TRY(ask_decoys(test, &whole->scores));
   test->has_scores = true;
   test->variant = variant;
   return FLIPMARK_OK;
@@ -152,7 +153,7 @@ typedef struct {
   uint32_t positions[PART + 1];
 } part_arrays;
 
-static fm_view view_part(const fm_test *test, size_t index, part_arrays *arrays) {
+static fm_view view_part(const fm_key_test *test, size_t index, part_arrays *arrays) {
   const uint32_t *earlier = test->earlier.data;
   const uint8_t *hits = test->hits.data;
   size_t start = MIN(index * PART_STRIDE, test->count - PART), count = 0;
@@ -170,13 +171,13 @@ static fm_view view_part(const fm_test *test, size_t index, part_arrays *arrays)
       log(2 * (double)part_count(test, test->key))};
 }
 
-static double ln_p_of(const fm_test *test, const fm_view *seen) {
+static double ln_p_of(const fm_key_test *test, const fm_view *seen) {
   if (isfinite(test->least_ln_p)) return test->least_ln_p;
   return best_stretch(test, &seen->scores).ln_p + seen->ln_price;
 }
 
 /* Echoes are in the engine's own score and count, but are no evidence. */
-static void add_echoes(const fm_test *test, fm_outcome *outcome) {
+static void add_echoes(const fm_key_test *test, fm_outcome *outcome) {
   for (size_t i = 0; i < test->echo_count; i++) {
     fm_scoring how = fm_scoring_of(test->key, 0);
     double score;
@@ -187,8 +188,8 @@ static void add_echoes(const fm_test *test, fm_outcome *outcome) {
   }
 }
 
-static flipmark_status test_seeded(fm_test *test, uint32_t variant, const fm_seeded_report *report,
-                                   double *ln_p) {
+static flipmark_status test_seeded(fm_key_test *test, uint32_t variant,
+                                   const fm_seeded_report *report, double *ln_p) {
   bool by_pair = test->key->scheme->score != FM_SCORE_DIGITS;
   fm_seeded_text text = {test->backend,
                          test->key,
@@ -199,7 +200,7 @@ static flipmark_status test_seeded(fm_test *test, uint32_t variant, const fm_see
   return fm_test_seeded(&text, variant, &test->sums, report, ln_p);
 }
 
-flipmark_status fm_test_variant(fm_test *test, uint32_t variant, fm_outcome *outcome) {
+flipmark_status fm_key_test_variant(fm_key_test *test, uint32_t variant, fm_outcome *outcome) {
   if (test->key->info.seed_bits) {
     TRY(test_seeded(test, variant, NULL, &outcome->ln_p));
     size_t after_a_seed = test->count - MIN(test->count, FM_SEED_RUN);
@@ -220,8 +221,8 @@ flipmark_status fm_test_variant(fm_test *test, uint32_t variant, fm_outcome *out
   return FLIPMARK_OK;
 }
 
-flipmark_status fm_test_report(fm_test *test, uint32_t variant, double most_ln_p,
-                               fm_stretches *spans, flipmark_evidence *evidence) {
+flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, double most_ln_p,
+                                   fm_stretches *spans, flipmark_evidence *evidence) {
   spans->count = 0;
   double ln_p;
   if (test->key->info.seed_bits)
@@ -247,8 +248,8 @@ flipmark_status fm_test_report(fm_test *test, uint32_t variant, double most_ln_p
   return FLIPMARK_OK;
 }
 
-void fm_test_free(fm_test *test) {
+void fm_key_test_free(fm_key_test *test) {
   fm_buffer *buffers[] = {&test->firsts, &test->earlier, &test->repeated_seeds, &test->sums,
-                          &test->hits,   &test->echoes,  &test->rivals};
+                          &test->hits,   &test->echoes,  &test->decoys};
   for (size_t i = 0; i < sizeof buffers / sizeof(fm_buffer *); i++) fm_buffer_free(buffers[i]);
 }

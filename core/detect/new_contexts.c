@@ -1,9 +1,9 @@
-#include "detect/contexts.h"
+#include "detect/new_contexts.h"
 #include "detect/repeats.h"
 
 /* Appends the positions whose context did not come in the last `history` of them, or ever if that
  * is 0. */
-static flipmark_status list_contexts(fm_test *test, const flipmark_key *key, uint32_t history) {
+static flipmark_status list_contexts(fm_key_test *test, const flipmark_key *key, uint32_t history) {
   size_t context = key->info.context, found;
   if (test->count <= context) return FLIPMARK_OK;
   uint32_t *list = (uint32_t *)test->firsts.data + test->distinct;
@@ -20,7 +20,7 @@ static flipmark_status list_contexts(fm_test *test, const flipmark_key *key, uin
   return FLIPMARK_OK;
 }
 
-static flipmark_status set_echoes_apart(fm_test *test, const flipmark_key *key,
+static flipmark_status set_echoes_apart(fm_key_test *test, const flipmark_key *key,
                                         fm_noise_namer *name_noise) {
   TRY(fm_buffer_reserve(&test->echoes, test->distinct * sizeof(uint32_t)));
   uint32_t *firsts = test->firsts.data, *kept = test->earlier.data, *echoes = test->echoes.data;
@@ -41,7 +41,7 @@ static flipmark_status set_echoes_apart(fm_test *test, const flipmark_key *key,
   return FLIPMARK_OK;
 }
 
-flipmark_status fm_find_new_contexts(fm_test *test, const flipmark_key *key) {
+flipmark_status fm_find_new_contexts(fm_key_test *test, const flipmark_key *key) {
   const fm_recipe *recipe = key->scheme->recipe;
   fm_noise_namer *name_noise = test->backend->name_noise[key->scheme->score];
   uint32_t history = test->whole ? key->engine.history : 0;

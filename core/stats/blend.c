@@ -1,7 +1,7 @@
 /* The tail is the integral of M(z) e^(-z sum) / (2 pi i z), where M(z) = (1 - z + q z^2)^-count and
  * q = weight (1 - weight). The path is a parabola through the saddle point, along which the
  * integrand falls like a bell, so some twenty steps of the trapezoid rule give six digits. */
-#include "detect/blend.h"
+#include "stats/blend.h"
 #include "base.h"
 
 #include <math.h>

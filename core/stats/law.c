@@ -1,6 +1,6 @@
-#include "detect/law.h"
-#include "detect/blend.h"
-#include "detect/tails.h"
+#include "stats/law.h"
+#include "stats/blend.h"
+#include "stats/tails.h"
 
 #include <math.h>
 
@@ -11,6 +11,10 @@ static double gamma_tail(const fm_law *law, size_t count, double sum) {
 
 static fm_tilt gamma_tilt(const fm_law *law, double mean) {
   return (fm_tilt){1 - law->mean / mean, law->mean * log(mean / law->mean)};
+}
+
+fm_law fm_gamma_law(double times) {
+  return (fm_law){times, sqrt(times), gamma_tail, gamma_tilt, 0};
 }
 
 /* A score is the number of heads among `shape` coins. */
@@ -26,7 +30,7 @@ static fm_tilt coin_tilt(const fm_law *law, double mean) {
   return (fm_tilt){log(raised / chance) + cost, cost * law->shape};
 }
 
-static fm_law coins(double count, double chance) {
+fm_law fm_coin_law(double count, double chance) {
   return (fm_law){count * chance, sqrt(count * chance * (1 - chance)), coin_tail, coin_tilt, count};
 }
 
@@ -40,17 +44,6 @@ static fm_tilt blend_tilt(const fm_law *law, double mean) {
   return (fm_tilt){slope, -log((1 - law->shape * slope) * (1 - (1 - law->shape) * slope))};
 }
 
-fm_law fm_law_of(const flipmark_key *key) {
-  const fm_engine *engine = &key->engine;
-  if (key->scheme->score == FM_SCORE_GREEN) return coins(1, key->info.gamma);
-  if (engine->layers) return coins((double)engine->layers, engine->chance);
-  if (key->scheme->score == FM_SCORE_PHILOX && engine->mix > 0)
-    return (fm_law){1, hypot(engine->mix, 1 - engine->mix), blend_tail, blend_tilt, engine->mix};
-  double digits = MAX(key->info.bits, 1);
-  return (fm_law){digits, sqrt(digits), gamma_tail, gamma_tilt, 0};
-}
-
-fm_scoring fm_scoring_of(const flipmark_key *key, uint32_t variant) {
-  return (fm_scoring){&key->secret,   variant, key->info.context, fm_key_green_limit(key),
-                      key->info.bits, 0,       &key->engine};
+fm_law fm_blend_law(double weight) {
+  return (fm_law){1, hypot(weight, 1 - weight), blend_tail, blend_tilt, weight};
 }

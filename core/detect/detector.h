@@ -1,7 +1,7 @@
 /* A detector tries every key, variant and pass, pays for them all, and reports the strongest. */
 #pragma once
 
-#include "assist/assisted.h"
+#include "detect/model/model_test.h"
 #include "units/passes.h"
 
 typedef struct {
@@ -25,10 +25,10 @@ struct flipmark_detector {
   flipmark_detector_options options;
   fm_buffer ring;
   size_t key_count;
-  fm_assistant *assistant; /* NULL without a model. */
+  fm_model_test *model; /* NULL without a model. */
 
   fm_passes passes;
-  fm_test test;
+  fm_key_test test;
   fm_trial best;
   double least_ln_p; /* So far with this tokenizer, having paid only for spans and seeds. */
 

@@ -1,8 +1,8 @@
 /* The search for a marked stretch among scores, and where it ends. */
 #pragma once
 
-#include "detect/law.h"
-#include "detect/stretches.h"
+#include "stats/law.h"
+#include "stats/stretches.h"
 
 /* The most positions in a row that a span may hold with no evidence in them. */
 enum { FM_LONGEST_GAP = 32 };

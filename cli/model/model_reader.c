@@ -1,4 +1,4 @@
-#include "proxy.h"
+#include "model_reader.h"
 #include "allocate.h"
 #include "chat.h"
 #include "documents/json_row.h"
@@ -11,7 +11,7 @@
  * rows of logits that llama.cpp holds. */
 enum { MOST_WINDOW = 1024, MOST_PROMPT = 3072, ROWS_A_RUN = 128 };
 
-struct proxy {
+struct model_reader {
   model *source;
   decoder *reader;
   chat_frame frame; /* Empty for a raw model. */
@@ -20,12 +20,12 @@ struct proxy {
   token_list probe;
 };
 
-proxy *proxy_open(const proxy_options *options) {
+model_reader *model_reader_open(const model_reader_options *options) {
   if (options->prompt && !is_utf8(options->prompt, strlen(options->prompt))) {
     fail("--prompt is not UTF-8; convert it with iconv");
     return NULL;
   }
-  proxy *self = must_have(calloc(1, sizeof *self));
+  model_reader *self = must_have(calloc(1, sizeof *self));
   if (!(self->source = model_open(options->path))) {
     free(self);
     return NULL;
@@ -39,14 +39,14 @@ proxy *proxy_open(const proxy_options *options) {
     self->reader = decoder_new(self->source, 1, self->window + self->prompt_room, options->threads,
                                FOR_READING);
   if (self->reader) return self;
-  proxy_close(self);
+  model_reader_close(self);
   return NULL;
 }
 
-void proxy_set_prompt(proxy *self, const char *prompt) { self->prompt = prompt; }
+void model_reader_set_prompt(model_reader *self, const char *prompt) { self->prompt = prompt; }
 
 /* Of a prompt that is too long, the model gets its first token and its end. */
-static token_list encode_prompt(const proxy *self) {
+static token_list encode_prompt(const model_reader *self) {
   const char *prompt = self->prompt && *self->prompt ? self->prompt : self->usual_prompt;
   token_list tokens = {0};
   if (self->frame.before) {
@@ -63,13 +63,13 @@ static token_list encode_prompt(const proxy *self) {
   return tokens;
 }
 
-static size_t vocabulary_of(const proxy *self) {
+static size_t vocabulary_of(const model_reader *self) {
   return (size_t)llama_vocab_n_tokens(llama_model_get_vocab(self->source));
 }
 
 static const char *read_window(void *opaque, const flipmark_token *ids, size_t count, size_t first,
                                flipmark_reading *reading) {
-  proxy *self = opaque;
+  model_reader *self = opaque;
   token_list input = encode_prompt(self);
   size_t wanted = input.count + first - 1; /* A row predicts the token after its own. */
   input.ids = make_room(input.ids, &input.capacity, input.count + count, sizeof *ids);
@@ -94,7 +94,7 @@ static const char *read_window(void *opaque, const flipmark_token *ids, size_t c
 
 static const char *encode_probe(void *opaque, const char *text, size_t length, bool with_ends,
                                 flipmark_tokens *out) {
-  proxy *self = opaque;
+  model_reader *self = opaque;
   (void)with_ends;
   self->probe.count = 0;
   model_encode(self->source, text, length, 0, &self->probe);
@@ -102,7 +102,7 @@ static const char *encode_probe(void *opaque, const char *text, size_t length, b
   return NULL;
 }
 
-flipmark_status proxy_attach(proxy *self, flipmark_detector *detector) {
+flipmark_status model_reader_attach(model_reader *self, flipmark_detector *detector) {
   flipmark_tokenizer own = {sizeof own, self, encode_probe};
   flipmark_model callback = {
       sizeof callback,        self,       &own, (uint32_t)vocabulary_of(self),
@@ -110,7 +110,7 @@ flipmark_status proxy_attach(proxy *self, flipmark_detector *detector) {
   return flipmark_detector_set_model(detector, &callback);
 }
 
-void proxy_close(proxy *self) {
+void model_reader_close(model_reader *self) {
   if (!self) return;
   decoder_free(self->reader);
   model_close(self->source);

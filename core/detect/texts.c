@@ -1,5 +1,5 @@
 /* From a text to ids in each pass, and from spans of tokens back to the text. */
-#include "detector/detector.h"
+#include "detect/detector.h"
 #include "units/unicode.h"
 
 #include <math.h>
@@ -16,7 +16,7 @@ static flipmark_status encode_pass(flipmark_detector *detector, const fm_ring_en
                                    size_t pass, bool with_ends, flipmark_tokens *tokens) {
   const fm_copy *form = &detector->passes.forms[pass];
   TRY(fm_encode(&entry->tokenizer, form->text, form->length, with_ends, tokens));
-  fm_test_set_text(&detector->test, tokens->ids, tokens->count);
+  fm_key_test_set_text(&detector->test, tokens->ids, tokens->count);
   return FLIPMARK_OK;
 }
 
@@ -40,7 +40,7 @@ static flipmark_status try_tokenizer(flipmark_detector *detector, fm_ring_entry 
 /* The model reads one pass: the one in which the plain test saw most. All have been paid for. */
 static flipmark_status try_model(flipmark_detector *detector) {
   const fm_ring_entry *entry = fm_entry_at(detector, 0);
-  while (!fm_assistant_helps(detector->assistant, entry->key)) entry++;
+  while (!fm_model_test_helps(detector->model, entry->key)) entry++;
   size_t pass = detector->best.entry ? detector->best.pass : 0;
   /* With no trace of a mark to go by, a disguise is still worth undoing. */
   if (detector->least_ln_p > log(TRACE)) pass = fm_last_heavy_pass(&detector->passes);
@@ -105,7 +105,7 @@ flipmark_status flipmark_detect_text(flipmark_detector *detector, const char *te
   TRY(fm_passes_make(&detector->passes, text, length, detector->options.whole));
   for (size_t i = 0; i < detector->key_count; i++)
     TRY(try_tokenizer(detector, fm_entry_at(detector, i)));
-  if (detector->assistant) TRY(try_model(detector));
+  if (detector->model) TRY(try_model(detector));
   if (fm_summarise(detector)) TRY(add_details_in_text(detector, text));
   *result = &detector->result;
   return FLIPMARK_OK;

@@ -1,8 +1,12 @@
 /* How one position's score is distributed when the text was made without the key. */
 #pragma once
 
-#include "key/key.h"
-#include "simd/backend.h"
+#include "base.h"
+
+/* The log of how much likelier a score is under a greater mean: slope * score - cost. */
+typedef struct {
+  double slope, cost;
+} fm_tilt;
 
 typedef struct fm_law fm_law;
 struct fm_law {
@@ -13,11 +17,14 @@ struct fm_law {
   double shape; /* The number of coins in a score, or the weight of one of its two times. */
 };
 
-fm_law fm_law_of(const flipmark_key *key);
+/* The sum of this many Exp(1) times. */
+fm_law fm_gamma_law(double times);
+/* The number of heads. */
+fm_law fm_coin_law(double count, double chance);
+/* A weighted mean of two Exp(1) times. */
+fm_law fm_blend_law(double weight);
 
 static inline void fm_note_evidence(const fm_law *law, double score, flipmark_evidence *evidence) {
   evidence->excess = (float)((score - law->mean) / law->deviation);
   evidence->scored = true;
 }
-
-fm_scoring fm_scoring_of(const flipmark_key *key, uint32_t variant);

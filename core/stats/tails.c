@@ -1,7 +1,7 @@
 /* Each tail is one term times a sum of falling ratios, taken from whichever side of the mean is
  * smaller. The term is in Loader's saddle-point form ("Fast and accurate computation of binomial
  * probabilities", 2000), in which nothing large cancels. */
-#include "detect/tails.h"
+#include "stats/tails.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "assist/points.h"
+#include "detect/model/points.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,0 +1,28 @@
+/* The test with a model's help, for `pf` and `gumbel`. */
+#pragma once
+
+#include "detect/key_test.h"
+#include "detect/model/points.h"
+#include "detect/model/reading.h"
+
+/* How the default detector shares a p-value out. The plain test stays in, for when the model is no
+ * help. */
+#define FM_PLAIN_SHARE 0.2
+
+typedef struct fm_model_test fm_model_test;
+
+flipmark_status fm_model_test_new(const flipmark_model *model, const fm_backend *backend,
+                                  bool whole, fm_model_test **test);
+/* Says why not, as an error. */
+flipmark_status fm_model_test_suits(const fm_model_test *test, const flipmark_key *key);
+bool fm_model_test_helps(const fm_model_test *test, const flipmark_key *key);
+
+/* Runs the model. */
+flipmark_status fm_model_test_read(fm_model_test *test, const flipmark_token *ids, size_t count);
+/* These mirror detect/key_test.h. The outcome has paid for its share, and its score is in nats. */
+flipmark_status fm_model_test_variant(fm_model_test *test, const flipmark_key *key,
+                                      uint32_t variant, fm_outcome *outcome);
+flipmark_status fm_model_test_report(fm_model_test *test, const flipmark_key *key, uint32_t variant,
+                                     double most_ln_p, fm_stretches *spans,
+                                     flipmark_evidence *evidence);
+void fm_model_test_free(fm_model_test *test);
