@@ -1,5 +1,6 @@
 #include "base.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,8 +18,13 @@ void fm_set_error(const char *format, ...) {
   char message[sizeof last_error]; /* The last message may be one of the values. */
   va_list values;
   va_start(values, format);
-  vsnprintf(message, sizeof message, format, values);
+  int length = vsnprintf(message, sizeof message, format, values);
   va_end(values);
+  /* A secret that was cut short would no longer look like one. */
+  if (length >= (int)sizeof message)
+    for (size_t end = sizeof message - 1; end && isxdigit((unsigned char)message[end - 1]);)
+      message[--end] = 0;
+  flipmark_hide_secrets(message);
   memcpy(last_error, message, strlen(message) + 1);
   errno = cause;
 }
@@ -50,14 +56,14 @@ void fm_wipe(void *secret, size_t count) {
   __asm__ volatile("" : : "r"(secret) : "memory"); /* Or the compiler drops a dead store. */
 }
 
-flipmark_status fm_check_size(const void *given, size_t size, const char *type) {
+flipmark_status fm_check_size(const void *given, size_t least, size_t most, const char *type) {
   if (!given) return FAIL(ARGUMENT, "the %s is NULL", type);
   size_t stated = *(const size_t *)given;
-  if (stated == size) return FLIPMARK_OK;
+  if (stated >= least && stated <= most) return FLIPMARK_OK;
   return FAIL(ARGUMENT,
               "the %s has size %zu, not %zu; set its 'size' to sizeof(%s), and use a library no "
               "older than the header",
-              type, stated, size, type);
+              type, stated, most, type);
 }
 
 flipmark_status fm_check_ids(const flipmark_token *ids, size_t count) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <flipmark.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -38,7 +39,18 @@ flipmark_status fm_random_bytes(void *out, size_t count);
 void fm_wipe(void *secret, size_t count);
 
 /* Checks the `size` that starts a caller's struct. */
-flipmark_status fm_check_size(const void *given, size_t size, const char *type);
-#define CHECK_SIZE(given, type) TRY(fm_check_size(given, sizeof(type), #type))
+flipmark_status fm_check_size(const void *given, size_t least, size_t most, const char *type);
+/* For a struct that is as it was first released. */
+#define CHECK_SIZE(given, type) TRY(fm_check_size(given, sizeof(type), sizeof(type), #type))
+/* For one that has grown, by fields from `first_added` on. That one may not lie in old padding. */
+#define CHECK_GROWN_SIZE(given, type, first_added)                                                 \
+  TRY(fm_check_size(given, offsetof(type, first_added), sizeof(type), #type))
+/* Copies a caller's struct over `own`, which keeps its defaults for what an older header lacks. */
+#define TAKE_STRUCT(own, given, type, first_added)                                                 \
+  do {                                                                                             \
+    CHECK_GROWN_SIZE(given, type, first_added);                                                    \
+    memcpy(own, given, (given)->size);                                                             \
+    (own)->size = sizeof(type);                                                                    \
+  } while (0)
 
 flipmark_status fm_check_ids(const flipmark_token *ids, size_t count);

@@ -40,6 +40,9 @@ typedef enum {
 
 /* The cause of this thread's last failure, and the way out. It never holds a secret. */
 FLIPMARK_API const char *flipmark_last_error(void);
+/* Blanks, in place, whatever could be a secret's digits, and returns whether there were any. Pass
+ * it your own messages before you cut them short, and any name before it goes to a server. */
+FLIPMARK_API bool flipmark_hide_secrets(char *message);
 
 /* The back ends that this CPU can run, fastest first, and NULL past the last. Samplers and
  * detectors take the first, or the one that FLIPMARK_BACKEND names when they are made. */
@@ -80,6 +83,7 @@ typedef struct {
   uint32_t vocabulary; /* The number of token ids. "cgz" needs it. */
   const flipmark_tokenizer *tokenizer; /* Its fingerprint is kept. NULL: a key for ids only. */
   const char *tokenizer_name;          /* A hub name or a path, where it can be found later. */
+  bool words; /* Mark words, not tokens: one "pf" or "gumbel" key then serves every model. */
 } flipmark_key_options;
 
 /* Another engine's mark, as docs/other-engines.md gives it. What does not apply is 0. */
@@ -89,6 +93,7 @@ typedef struct {
   size_t secret_count;
   double mix;
   uint32_t history, table_size;
+  uint32_t source_bits; /* If the engine derives its secret from a number, the bits in that. */
 } flipmark_engine_mark;
 
 /* All that is public about a key. What does not apply is 0 or NULL. */
@@ -100,6 +105,9 @@ typedef struct {
   const char *tokenizer;   /* A hub name, or an absolute path. */
   const char *fingerprint; /* 16 hex digits. */
   bool biases_logits;      /* A green list: see flipmark_sampler_bias. It marks greedy text too. */
+  bool words;
+  const char *splitting; /* A second fingerprint, which keys made by 0.1.0 lack. */
+  const char *warning;   /* Why the secret is at risk. Show it to the user. */
 } flipmark_key_info;
 
 FLIPMARK_CHECKED flipmark_key_generate(const flipmark_key_options *options, flipmark_key **key);
@@ -153,7 +161,7 @@ typedef struct {
   size_t size;
   double temperature;  /* 0 is greedy decoding, which only green lists can mark. */
   uint32_t top_k;      /* 0: off. */
-  double top_p;        /* 1: off. */
+  double top_p;        /* 1: off. 0 leaves the best token, as greedy decoding does. */
   double min_p;        /* 0: off. */
   double warm_up_bits; /* Surprisal drawn without the key first, so that answers vary. */
   int32_t payload;     /* Needed by a key with variants. */
@@ -162,17 +170,15 @@ typedef struct {
   uint64_t seed;
 } flipmark_sampler_options;
 
+#ifdef __cplusplus /* Before C++20, naming the fields is an extension. */
+#define FLIPMARK_FILLED(type, ...) (__extension__ type{.size = sizeof(type), __VA_ARGS__})
+#else
+#define FLIPMARK_FILLED(type, ...) {.size = sizeof(type), __VA_ARGS__}
+#endif
 #define FLIPMARK_SAMPLER_DEFAULTS                                                                  \
-  {sizeof(flipmark_sampler_options),                                                               \
-   1,                                                                                              \
-   0,                                                                                              \
-   1,                                                                                              \
-   0,                                                                                              \
-   8,                                                                                              \
-   FLIPMARK_NO_PAYLOAD,                                                                            \
-   FLIPMARK_RULE_DEFAULT,                                                                          \
-   false,                                                                                          \
-   0}
+  FLIPMARK_FILLED(flipmark_sampler_options, .temperature = 1, .top_k = 0, .top_p = 1, .min_p = 0,  \
+                  .warm_up_bits = 8, .payload = FLIPMARK_NO_PAYLOAD,                               \
+                  .rule = FLIPMARK_RULE_DEFAULT, .seeded = false, .seed = 0)
 
 typedef enum { FLIPMARK_F32, FLIPMARK_F16, FLIPMARK_BF16 } flipmark_type;
 

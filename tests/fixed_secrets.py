@@ -19,7 +19,9 @@ def key_text(settings, secret):
     """A key file with these settings, this secret, and the id that the format gives them."""
     scales = {"context": 1, "variants": 1, "gamma": 256, "seed-bits": 1, "bits": 1}
     numbers = [int(scale * float(settings.get(name, 0))) for name, scale in scales.items()]
-    message = struct.pack("<8I", 5, 1, SCHEMES.index(settings["scheme"]) + 1, *numbers)
+    message = struct.pack(
+        "<8I", 5, int(settings["format"]), SCHEMES.index(settings["scheme"]) + 1, *numbers
+    )
     lines = settings | {"secret": secret.hex(), "id": blake3(message, key=secret).hexdigest(8)}
     return "".join(f"{name} = {value}\n" for name, value in lines.items())
 

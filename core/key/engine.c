@@ -103,6 +103,14 @@ flipmark_status fm_engine_complete(fm_engine *engine, const fm_scheme *scheme, f
   return recipe->decoys ? make_layers(engine) : FLIPMARK_OK;
 }
 
+unsigned fm_engine_secret_bits(const fm_engine *engine) {
+  unsigned bits = 0;
+  /* The word before SynthID's layers is public, or follows from them. */
+  for (size_t i = engine->layers > 0; i < engine->word_count; i++)
+    bits += 64 - (unsigned)__builtin_clzll(engine->words[i] | 1);
+  return engine->source_bits ? MIN(engine->source_bits, bits) : bits;
+}
+
 void fm_engine_free(fm_engine *engine) {
   if (engine->table) fm_wipe(engine->table, engine->table_size + FM_TABLE_RUN);
   if (engine->by_hash) fm_wipe(engine->by_hash, engine->table_size);

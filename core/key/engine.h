@@ -15,7 +15,7 @@ typedef struct {
   uint64_t words[FM_MOST_WORDS]; /* The secret. */
   size_t word_count;
   double mix;
-  uint32_t history, table_size;
+  uint32_t history, table_size, source_bits;
 
   /* SynthID. A layer's bit depends on the hash of the tokens plus the layer's offset. */
   size_t layers;
@@ -27,6 +27,8 @@ typedef struct {
 
 /* Checks the secret, fills in what follows from it, and gives a digest of it and the settings. */
 flipmark_status fm_engine_complete(fm_engine *engine, const fm_scheme *scheme, fm_secret *digest);
+/* The bits that someone would have to guess. */
+unsigned fm_engine_secret_bits(const fm_engine *engine);
 void fm_engine_free(fm_engine *engine);
 
 /* How many layers have this one's offset, or 0 if an earlier one has it. */

@@ -1,25 +1,33 @@
 #include "key/key.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_SEED_BITS = 64, MOST_SEED_BITS = 65535, MOST_VARIANTS = 1 << 20, MOST_BITS = 24 };
 enum { MOST_ENGINE_CONTEXT = 64, MOST_HISTORY = 999999999, LEAST_TABLE = 1 << 12 };
+/* Anyone can try guesses against a key's public id, and rented GPUs would try this many. */
+enum { WORD_CONTEXT = 2, GUESSABLE_BITS = 52 };
 static const double DEFAULT_GAMMA = 0.25, DEFAULT_DELTA = 2, MOST_DELTA = 1e6;
 
-void fm_bytes_to_hex(const uint8_t *bytes, size_t count, char *out) {
-  for (size_t i = 0; i < 2 * count; i++)
-    out[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-  out[2 * count] = 0;
+void fm_key_warn(flipmark_key *key, const char *format, ...) {
+  size_t length = strlen(key->warning);
+  if (length && length + 1 < sizeof key->warning) key->warning[length++] = ' ';
+  va_list values;
+  va_start(values, format);
+  vsnprintf(key->warning + length, sizeof key->warning - length, format, values);
+  va_end(values);
+  flipmark_hide_secrets(key->warning);
+  key->info.warning = key->warning;
 }
 
-void fm_secret_to_hex(const fm_secret *secret, size_t count, char *out) {
-  uint8_t bytes[32];
-  fm_secret_to_bytes(secret, bytes);
-  fm_bytes_to_hex(bytes, count, out);
-  fm_wipe(bytes, sizeof bytes);
+bool fm_key_has(const flipmark_key *key, fm_setting setting) {
+  bool for_tokens = setting == FM_SEED_BITS || setting == FM_TOKENIZER ||
+                    setting == FM_FINGERPRINT || setting == FM_SPLITTING;
+  bool suits_units = key->info.words ? !for_tokens : setting != FM_UNITS;
+  return suits_units && fm_scheme_has(key->scheme, setting);
 }
 
 static flipmark_status check_range(const flipmark_key *key, fm_setting setting, double value,
@@ -53,8 +61,8 @@ flipmark_status fm_key_complete(flipmark_key *key) {
     return FAIL(ARGUMENT, "a secret of zeros is no secret; make a new key");
 
   fm_stream stream = {key->secret,
-                      {FM_ID, FM_FORMAT_VERSION, key->scheme->number, info->context, info->variants,
-                       fm_key_green_limit(key), info->seed_bits, info->bits},
+                      {FM_ID, fm_key_format(key), key->scheme->number, info->context,
+                       info->variants, fm_key_green_limit(key), info->seed_bits, info->bits},
                       8};
   fm_secret digest = fm_stream_secret(&stream);
   fm_wipe(&stream, sizeof stream);
@@ -64,6 +72,12 @@ flipmark_status fm_key_complete(flipmark_key *key) {
   info->scheme = key->scheme->name;
   info->tokenizer = key->tokenizer;
   info->fingerprint = key->fingerprint[0] ? key->fingerprint : NULL;
+  info->splitting = key->splitting[0] ? key->splitting : NULL;
+  if (key->scheme->recipe && fm_engine_secret_bits(&key->engine) <= GUESSABLE_BITS)
+    fm_key_warn(key,
+                "The secret of key %s is small enough to be guessed from that public id, or from "
+                "marked text; give the engine a random key of 64 bits.",
+                key->id);
   info->biases_logits = key->scheme->rule == FM_RULE_GREEN;
   return FLIPMARK_OK;
 }
@@ -103,14 +117,27 @@ static flipmark_status take_mark(flipmark_key *key, const flipmark_engine_mark *
                 scheme->name);
   if (!scheme->recipe)
     return FAIL(ARGUMENT, "%s is flipmark's own scheme; generate its key", scheme->name);
-  CHECK_SIZE(mark, flipmark_engine_mark);
-  REQUIRE(mark->secret);
-  key->engine = (fm_engine){.word_count = mark->secret_count,
-                            .mix = mark->mix,
-                            .history = mark->history,
-                            .table_size = mark->table_size};
-  memcpy(key->engine.words, mark->secret,
-         MIN(mark->secret_count, FM_MOST_WORDS) * sizeof(uint64_t));
+  flipmark_engine_mark own = {0};
+  TAKE_STRUCT(&own, mark, flipmark_engine_mark, source_bits);
+  REQUIRE(own.secret);
+  key->engine = (fm_engine){.word_count = own.secret_count,
+                            .mix = own.mix,
+                            .history = own.history,
+                            .table_size = own.table_size,
+                            .source_bits = own.source_bits};
+  memcpy(key->engine.words, own.secret, MIN(own.secret_count, FM_MOST_WORDS) * sizeof(uint64_t));
+  return FLIPMARK_OK;
+}
+
+static flipmark_status check_word_options(const flipmark_key_options *options,
+                                          const fm_scheme *scheme) {
+  if (!fm_scheme_has(scheme, FM_UNITS))
+    return FAIL(ARGUMENT, "%s cannot mark words; choose pf or gumbel", scheme->name);
+  if (options->undetectable || options->seed_bits)
+    return FAIL(ARGUMENT, "a word key cannot be undetectable; ask for only one of the two");
+  if (options->tokenizer || options->tokenizer_name)
+    return FAIL(ARGUMENT,
+                "a word key serves every model, so it names no tokenizer; leave that out");
   return FLIPMARK_OK;
 }
 
@@ -125,7 +152,10 @@ static flipmark_status take_options(flipmark_key *key, const flipmark_key_option
     return FAIL(ARGUMENT, "%s cannot be undetectable; choose gumbel, pf or cgz", scheme->name);
 
   flipmark_key_info *info = &key->info;
-  info->context = options->context ? options->context : scheme->default_context;
+  info->words = options->words;
+  if (info->words) TRY(check_word_options(options, scheme));
+  uint32_t usual_context = info->words ? WORD_CONTEXT : scheme->default_context;
+  info->context = options->context ? options->context : usual_context;
   info->variants = options->variants > 1 ? options->variants : fm_scheme_has(scheme, FM_VARIANTS);
   info->gamma = options->gamma;
   info->delta = options->delta;
@@ -144,20 +174,20 @@ static flipmark_status take_options(flipmark_key *key, const flipmark_key_option
   if (options->tokenizer_name && !options->tokenizer)
     return FAIL(ARGUMENT, "a tokenizer's name needs the tokenizer too, for its fingerprint");
   if (options->tokenizer) TRY(fm_fingerprint(options->tokenizer, key->fingerprint));
+  if (options->tokenizer) TRY(fm_splitting(options->tokenizer, key->splitting));
   if (options->tokenizer_name) TRY(fm_key_set_tokenizer(key, options->tokenizer_name, "."));
   return fm_key_complete(key);
 }
 
 static flipmark_status make_key(const flipmark_key_options *options,
                                 const flipmark_engine_mark *mark, flipmark_key **key) {
-  static const flipmark_key_options defaults = {.size = sizeof defaults};
   REQUIRE(key);
   *key = NULL;
-  if (!options) options = &defaults;
-  CHECK_SIZE(options, flipmark_key_options);
+  flipmark_key_options own = {0};
+  if (options) TAKE_STRUCT(&own, options, flipmark_key_options, words);
   flipmark_key *made = calloc(1, sizeof *made);
   if (!made) return FAIL_MEMORY();
-  flipmark_status status = take_options(made, options, mark);
+  flipmark_status status = take_options(made, &own, mark);
   if (status) flipmark_key_free(made);
   *key = status ? NULL : made;
   return status;
@@ -174,6 +204,26 @@ flipmark_status flipmark_key_import(const flipmark_key_options *options,
 }
 
 const flipmark_key_info *flipmark_key_describe(const flipmark_key *key) { return &key->info; }
+
+flipmark_status flipmark_key_check_tokenizer(const flipmark_key *key,
+                                             const flipmark_tokenizer *tokenizer) {
+  REQUIRE(key);
+  if (key->info.words) return FLIPMARK_OK;
+  const char *kind = "fingerprint", *needed = key->info.fingerprint;
+  char found[FM_NAME_SIZE];
+  TRY(fm_fingerprint(tokenizer, found));
+  if (key->info.splitting && strcmp(found, needed) == 0) {
+    kind = "way of splitting";
+    needed = key->splitting;
+    TRY(fm_splitting(tokenizer, found));
+  }
+  if (!needed || strcmp(found, needed) == 0) return FLIPMARK_OK;
+  return FAIL(
+      TOKENIZER,
+      "wrong tokenizer: its %s is %s, but key %s needs %s; use %s, or make a key for this one",
+      kind, found, key->id, needed,
+      key->tokenizer ? key->tokenizer : "the one that the key was made for");
+}
 
 void flipmark_key_derive_tag_secret(const flipmark_key *key, uint8_t secret[32]) {
   fm_stream stream = {key->secret, {FM_TAG}, 1};

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "key/engine.h"
+#include "key/fingerprint.h"
 #include "key/scheme.h"
 #include "noise/stream.h"
 
-enum { FM_FORMAT_VERSION = 1, FM_NAME_SIZE = 17, FM_MOST_TOKENIZER_NAME = 4096 };
+enum { FM_TOKEN_FORMAT = 1, FM_WORD_FORMAT = 2, FM_MOST_TOKENIZER_NAME = 4096 };
 
 struct flipmark_key {
   flipmark_key_info info; /* Its strings point into this struct, or at `tokenizer`. */
@@ -12,23 +13,23 @@ struct flipmark_key {
   fm_secret secret; /* Of an imported key, a digest of the engine's. */
   fm_engine engine;
   uint64_t salt; /* Keeps a text from choosing its collisions in our hash tables. */
-  char id[FM_NAME_SIZE], fingerprint[FM_NAME_SIZE];
+  char id[FM_NAME_SIZE], fingerprint[FM_NAME_SIZE], splitting[FM_NAME_SIZE];
   char *tokenizer;
+  char warning[512];
 };
 
 /* Checks the settings, then fills in the id and all else that follows from them. */
 flipmark_status fm_key_complete(flipmark_key *key);
 /* Keeps a name as it is, unless it is a path that exists from `folder`: that is made absolute. */
 flipmark_status fm_key_set_tokenizer(flipmark_key *key, const char *name, const char *folder);
-flipmark_status fm_fingerprint(const flipmark_tokenizer *tokenizer, char out[FM_NAME_SIZE]);
-/* Calls the tokenizer, and checks what it returns. */
-flipmark_status fm_encode(const flipmark_tokenizer *tokenizer, const char *text, size_t length,
-                          bool with_ends, flipmark_tokens *out);
+/* Adds a sentence to the key's warning. */
+__attribute__((format(printf, 2, 3))) void fm_key_warn(flipmark_key *key, const char *format, ...);
+/* Whether a key file of this scheme and these units may have the line. */
+bool fm_key_has(const flipmark_key *key, fm_setting setting);
 
-/* Two digits for each byte, and a NUL. */
-void fm_bytes_to_hex(const uint8_t *bytes, size_t count, char *out);
-/* The secret's first `count` bytes, and a NUL. */
-void fm_secret_to_hex(const fm_secret *secret, size_t count, char *out);
+static inline uint32_t fm_key_format(const flipmark_key *key) {
+  return key->info.words ? FM_WORD_FORMAT : FM_TOKEN_FORMAT;
+}
 
 static inline uint32_t fm_key_green_limit(const flipmark_key *key) {
   return (uint32_t)(256 * key->info.gamma);

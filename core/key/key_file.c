@@ -1,10 +1,12 @@
 /* Key files on disk. Raw descriptors keep the secret out of stdio's buffers. */
 #include "key/key_text.h"
+#include "key/secrets.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The absolute folder of a file, to be freed, or NULL. */
@@ -30,6 +32,12 @@ static bool read_file(const char *path, char *text, size_t most, size_t *length)
   return got >= 0;
 }
 
+static void warn_if_exposed(const char *path, flipmark_key *key) {
+  struct stat file;
+  if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_mode & (S_IRGRP | S_IROTH))
+    fm_key_warn(key, "Others can read the key %s; 'chmod 600' on the file mends that.", path);
+}
+
 flipmark_status flipmark_key_load(const char *path, flipmark_key **key) {
   REQUIRE(path);
   REQUIRE(key);
@@ -42,14 +50,14 @@ flipmark_status flipmark_key_load(const char *path, flipmark_key **key) {
     char *folder = folder_of(path);
     status = fm_key_from_text(text, length, folder, key);
     if (status) fm_set_error("%s: %s", path, flipmark_last_error());
+    if (!status) warn_if_exposed(path, *key);
     free(folder);
   } else {
     /* A key's text given in place of its path must not reach a log. */
-    status =
-        strchr(path, '\n')
-            ? FAIL(SYSTEM, "the key's path has several lines; give a file's name, not its text")
-            : FAIL(SYSTEM, "cannot read the key %s: %s%s", path, strerror(errno),
-                   errno == ENOENT ? "; 'flipmark keygen' makes one" : "");
+    status = strpbrk(path, "\r\n") || strstr(path, " = ") || fm_is_only_digits(path)
+                 ? FAIL(SYSTEM, "the key's path looks like a key; give a file's name, not its text")
+                 : FAIL(SYSTEM, "cannot read the key %s: %s%s", path, strerror(errno),
+                        errno == ENOENT ? "; 'flipmark keygen' makes one" : "");
   }
   fm_wipe(text, length);
   free(text);

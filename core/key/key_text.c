@@ -1,5 +1,6 @@
 /* No message here quotes more of a line than a short name, since any line may hold the secret. */
 #include "key/key_text.h"
+#include "key/secrets.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -33,9 +34,10 @@ static flipmark_status read_line(char *line, size_t number, const char *values[]
     if (strcasecmp(name, fm_setting_names[setting]) != 0) continue;
     if (values[setting]) return FAIL(KEY, "line %zu repeats '%s'; keep one", number, name);
     values[setting] = trim(equals + 1);
-    if (setting == FM_FORMAT && strcmp(values[setting], "1") != 0)
-      return FAIL(KEY, "this release reads format 1, not '%.4s'; upgrade flipmark",
-                  values[setting]);
+    const char *value = values[setting];
+    if (setting == FM_FORMAT && strcmp(value, "1") != 0 && strcmp(value, "2") != 0)
+      return FAIL(KEY, "this release reads formats 1 and 2, not '%s'; upgrade flipmark",
+                  strlen(value) <= 3 ? value : "...");
     return FLIPMARK_OK;
   }
   bool quotable = strlen(name) < 16 && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz-_")];
@@ -111,15 +113,43 @@ static flipmark_status check_names(const char *values[], flipmark_key *key) {
     return FAIL(KEY, "'%s' is missing; is this a key file? 'flipmark keygen' makes one",
                 fm_setting_names[values[FM_FORMAT] ? FM_SCHEME : FM_FORMAT]);
   TRY(fm_scheme_find(values[FM_SCHEME], &key->scheme));
+  key->info.words = *values[FM_FORMAT] == '0' + FM_WORD_FORMAT;
+  if (key->info.words && !fm_scheme_has(key->scheme, FM_UNITS))
+    return FAIL(KEY, "format 2 is for word keys, which %s has not; restore the file from a copy",
+                key->scheme->name);
+  if (key->info.words && values[FM_UNITS] && strcasecmp(values[FM_UNITS], "words") != 0)
+    return FAIL(KEY, "'units' must be 'words'; restore the file from a copy");
   for (fm_setting setting = 0; setting < FM_SETTING_COUNT; setting++) {
     const char *name = fm_setting_names[setting];
-    bool applies = fm_scheme_has(key->scheme, setting);
-    bool optional = setting == FM_TOKENIZER || (setting == FM_FINGERPRINT && !values[FM_TOKENIZER]);
-    if (values[setting] && !applies)
+    bool applies = fm_key_has(key, setting);
+    bool optional = setting == FM_TOKENIZER || setting == FM_SPLITTING ||
+                    (setting == FM_FINGERPRINT && !values[FM_TOKENIZER] && !values[FM_SPLITTING]);
+    if (values[setting] && !fm_scheme_has(key->scheme, setting))
       return FAIL(KEY, "the scheme %s has no '%s'; remove that line", key->scheme->name, name);
+    if (values[setting] && !applies)
+      return FAIL(KEY, "format %u has no '%s'; remove that line", fm_key_format(key), name);
     if (!values[setting] && applies && !optional)
       return FAIL(KEY, "'%s' is missing; restore the file from a copy", name);
   }
+  return FLIPMARK_OK;
+}
+
+static flipmark_status read_name(const char *values[], fm_setting setting, char out[FM_NAME_SIZE]) {
+  if (!values[setting]) return FLIPMARK_OK;
+  fm_secret name;
+  TRY(read_hex(values, setting, 8, &name));
+  fm_secret_to_hex(&name, 8, out);
+  return FLIPMARK_OK;
+}
+
+/* These lines are shown, and the tokenizer's name may be sent to a hub. */
+static flipmark_status check_public_lines(const char *values[]) {
+  for (fm_setting setting = FM_TOKENIZER; setting < FM_KEY_ID; setting++)
+    if (values[setting] && fm_quotes_secret(values[setting], values[FM_SECRET]))
+      return FAIL(
+          KEY,
+          "the '%s' line holds digits of the secret; correct it, or restore the file from a copy",
+          fm_setting_names[setting]);
   return FLIPMARK_OK;
 }
 
@@ -137,16 +167,15 @@ static flipmark_status read_key(char *text, const char *folder, flipmark_key *ke
   TRY(read_count(values, FM_HISTORY, &key->engine.history));
   TRY(read_count(values, FM_TABLE_SIZE, &key->engine.table_size));
   TRY(read_secret(values, key));
-  fm_secret name;
-  if (values[FM_FINGERPRINT]) {
-    TRY(read_hex(values, FM_FINGERPRINT, 8, &name));
-    fm_secret_to_hex(&name, 8, key->fingerprint);
-  }
+  TRY(check_public_lines(values));
+  TRY(read_name(values, FM_FINGERPRINT, key->fingerprint));
+  TRY(read_name(values, FM_SPLITTING, key->splitting));
   if (values[FM_TOKENIZER])
     TRY(fm_key_set_tokenizer(key, values[FM_TOKENIZER], folder ? folder : "."));
-  TRY(read_hex(values, FM_KEY_ID, 8, &name));
+  char id[FM_NAME_SIZE];
+  TRY(read_name(values, FM_KEY_ID, id));
   TRY(fm_key_complete(key));
-  if (strcasecmp(values[FM_KEY_ID], key->id) == 0) return FLIPMARK_OK;
+  if (strcmp(id, key->id) == 0) return FLIPMARK_OK;
   return FAIL(KEY, "the id does not match: the secret or a setting has changed since the key was "
                    "made; restore the file from a copy");
 }
@@ -194,7 +223,7 @@ void fm_key_to_text(const flipmark_key *key, const char *folder,
   const flipmark_key_info *info = &key->info;
   char secret[2 * sizeof key->engine.words + 1];
   write_secret(key, secret);
-  const double numbers[FM_SETTING_COUNT] = {[FM_FORMAT] = FM_FORMAT_VERSION,
+  const double numbers[FM_SETTING_COUNT] = {[FM_FORMAT] = fm_key_format(key),
                                             [FM_CONTEXT] = info->context,
                                             [FM_VARIANTS] = info->variants,
                                             [FM_GAMMA] = info->gamma,
@@ -206,15 +235,16 @@ void fm_key_to_text(const flipmark_key *key, const char *folder,
                                             [FM_TABLE_SIZE] = key->engine.table_size};
   const char *words[FM_SETTING_COUNT] = {
       [FM_SCHEME] = info->scheme,
+      [FM_UNITS] = "words",
       [FM_TOKENIZER] = key->tokenizer ? path_from(folder, key->tokenizer) : NULL,
       [FM_FINGERPRINT] = info->fingerprint,
+      [FM_SPLITTING] = info->splitting,
       [FM_KEY_ID] = info->id,
       [FM_SECRET] = secret};
   locale_t before = enter_c_locale();
   size_t length = 0;
   for (fm_setting setting = 0; setting < FM_SETTING_COUNT; setting++) {
-    if (!fm_scheme_has(key->scheme, setting) || (setting > FM_TABLE_SIZE && !words[setting]))
-      continue;
+    if (!fm_key_has(key, setting) || (setting > FM_TABLE_SIZE && !words[setting])) continue;
     char number[32];
     snprintf(number, sizeof number, "%.15g", numbers[setting]);
     if (strtod(number, NULL) != numbers[setting])

@@ -5,11 +5,12 @@
 #include <strings.h>
 
 const char *const fm_setting_names[FM_SETTING_COUNT] = {
-    "format", "scheme",  "context",    "variants",  "gamma",       "delta", "seed-bits", "bits",
-    "mix",    "history", "table-size", "tokenizer", "fingerprint", "id",    "secret"};
+    "format",    "scheme",      "units",     "context", "variants", "gamma",
+    "delta",     "seed-bits",   "bits",      "mix",     "history",  "table-size",
+    "tokenizer", "fingerprint", "splitting", "id",      "secret"};
 
 enum {
-  RACE = 1 << FM_CONTEXT | 1 << FM_VARIANTS | 1 << FM_SEED_BITS,
+  RACE = 1 << FM_UNITS | 1 << FM_CONTEXT | 1 << FM_VARIANTS | 1 << FM_SEED_BITS,
   GREEN = 1 << FM_VARIANTS | 1 << FM_GAMMA | 1 << FM_DELTA,
   DIGITS = 1 << FM_SEED_BITS | 1 << FM_BITS,
   ONE_KEY = 1 << FM_CONTEXT,
@@ -47,6 +48,7 @@ flipmark_status fm_scheme_find(const char *name, const fm_scheme **scheme) {
   int length = 0;
   for (size_t i = 0; i < COUNT_OF(schemes) && !schemes[i].recipe; i++)
     length += snprintf(names + length, sizeof names - (size_t)length, " %s", schemes[i].name);
-  /* Cut short, in case a damaged file has run its secret into the name. */
-  return FAIL(ARGUMENT, "'%.16s' is not a scheme; choose from:%s", name, names);
+  /* No scheme's name has a digit, and a damaged file may have run its secret into this one. */
+  return FAIL(ARGUMENT, "'%.32s' is not a scheme; choose from:%s",
+              strpbrk(name, "0123456789") ? "..." : name, names);
 }

@@ -20,6 +20,7 @@ typedef enum {
 typedef enum {
   FM_FORMAT,
   FM_SCHEME,
+  FM_UNITS,
   FM_CONTEXT,
   FM_VARIANTS,
   FM_GAMMA,
@@ -31,6 +32,7 @@ typedef enum {
   FM_TABLE_SIZE,
   FM_TOKENIZER,
   FM_FINGERPRINT,
+  FM_SPLITTING,
   FM_KEY_ID,
   FM_SECRET,
   FM_SETTING_COUNT
@@ -52,7 +54,7 @@ typedef struct {
   uint32_t number;
   fm_rule rule;
   fm_score_kind score;
-  unsigned settings; /* A bit for each of FM_CONTEXT to FM_TABLE_SIZE that applies. */
+  unsigned settings; /* A bit for each of FM_UNITS to FM_TABLE_SIZE that applies. */
   uint32_t default_context;
   bool always_seeded;
   const fm_recipe *recipe; /* NULL for our own schemes. */
@@ -61,5 +63,5 @@ typedef struct {
 flipmark_status fm_scheme_find(const char *name, const fm_scheme **scheme);
 
 static inline bool fm_scheme_has(const fm_scheme *scheme, fm_setting setting) {
-  return setting < FM_CONTEXT || setting > FM_TABLE_SIZE || scheme->settings >> setting & 1;
+  return setting < FM_UNITS || setting > FM_TABLE_SIZE || scheme->settings >> setting & 1;
 }

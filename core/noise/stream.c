@@ -45,6 +45,19 @@ fm_secret fm_secret_from_bytes(const uint8_t bytes[32]) {
   return secret;
 }
 
+void fm_bytes_to_hex(const uint8_t *bytes, size_t count, char *out) {
+  for (size_t i = 0; i < 2 * count; i++)
+    out[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+  out[2 * count] = 0;
+}
+
+void fm_secret_to_hex(const fm_secret *secret, size_t count, char *out) {
+  uint8_t bytes[32];
+  fm_secret_to_bytes(secret, bytes);
+  fm_bytes_to_hex(bytes, count, out);
+  fm_wipe(bytes, sizeof bytes);
+}
+
 fm_secret fm_subkey(const fm_secret *secret, const flipmark_token *seed, size_t length) {
   fm_stream link = {*secret, {FM_SEED}, 1 + FM_SEED_RUN};
   for (; length; length -= FM_SEED_RUN) {

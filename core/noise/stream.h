@@ -36,6 +36,10 @@ uint64_t fm_stream_word(const fm_stream *stream, uint64_t index);
 fm_secret fm_stream_secret(const fm_stream *stream);
 void fm_secret_to_bytes(const fm_secret *secret, uint8_t bytes[32]);
 fm_secret fm_secret_from_bytes(const uint8_t bytes[32]);
+/* Two digits for each byte, and a NUL. */
+void fm_bytes_to_hex(const uint8_t *bytes, size_t count, char *out);
+/* The secret's first `count` bytes, and a NUL. */
+void fm_secret_to_hex(const fm_secret *secret, size_t count, char *out);
 
 /* `length` is a multiple of FM_SEED_RUN. */
 fm_secret fm_subkey(const fm_secret *secret, const flipmark_token *seed, size_t length);

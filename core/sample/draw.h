@@ -20,7 +20,8 @@ typedef struct {
 } fm_drawn;
 
 static inline bool fm_is_greedy(const flipmark_sampler_options *options) {
-  return options->temperature == 0 || options->top_k == 1 || options->min_p == 1;
+  return options->temperature == 0 || options->top_k == 1 || options->top_p == 0 ||
+         options->min_p == 1;
 }
 
 /* `row` comes from fm_row_open, and may be painted here. */

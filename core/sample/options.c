@@ -9,8 +9,8 @@ static flipmark_status check_ranges(const flipmark_sampler_options *options) {
   if (temperature != 0 && !(temperature >= COLDEST && temperature <= HOTTEST))
     return FAIL(ARGUMENT, "the temperature is %g, but must be 0 or from %g to %g", temperature,
                 COLDEST, HOTTEST);
-  if (!(options->top_p > 0 && options->top_p <= 1))
-    return FAIL(ARGUMENT, "top-p is %g, but must be above 0 and at most 1, which turns it off",
+  if (!(options->top_p >= 0 && options->top_p <= 1))
+    return FAIL(ARGUMENT, "top-p is %g, but must be from 0 to 1, which turns it off",
                 options->top_p);
   if (!(options->min_p >= 0 && options->min_p <= 1))
     return FAIL(ARGUMENT, "min-p is %g, but must be from 0, which turns it off, to 1",
@@ -50,9 +50,10 @@ flipmark_status fm_check_sampler_options(const flipmark_key *key,
   if (options->rule && (options->rule == FLIPMARK_RULE_PF) != (key->scheme->rule == FM_RULE_PF))
     return FAIL(ARGUMENT, "a %s key draws by another rule; leave the rule out", key->info.scheme);
   if (fm_is_greedy(options) && !key->info.biases_logits)
-    return FAIL(UNMARKABLE,
-                "%s cannot mark greedy decoding (temperature 0, top-k 1 or min-p 1); sample at a "
-                "temperature above 0, or use a green-red key",
-                key->info.scheme);
+    return FAIL(
+        UNMARKABLE,
+        "%s cannot mark greedy decoding (temperature 0, top-k 1, top-p 0 or min-p 1); sample at a "
+        "temperature above 0, or use a green-red key",
+        key->info.scheme);
   return FLIPMARK_OK;
 }

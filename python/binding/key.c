@@ -25,14 +25,15 @@ static PyObject *wrap(flipmark_status status, flipmark_key *key) {
 static PyObject *generate(PyObject *Py_UNUSED(type), PyObject *arguments) {
   flipmark_key_options options = {.size = sizeof options};
   text_source source = {0};
-  int undetectable;
-  if (!PyArg_ParseTuple(arguments, "zO&O&ddpO&O&Oz", &options.scheme, convert_count,
+  int undetectable, words;
+  if (!PyArg_ParseTuple(arguments, "zO&O&ddpO&O&Ozp", &options.scheme, convert_count,
                         &options.context, convert_count, &options.variants, &options.gamma,
                         &options.delta, &undetectable, convert_count, &options.seed_bits,
-                        convert_count, &options.vocabulary, &source.object,
-                        &options.tokenizer_name))
+                        convert_count, &options.vocabulary, &source.object, &options.tokenizer_name,
+                        &words))
     return NULL;
   options.undetectable = undetectable;
+  options.words = words;
   flipmark_tokenizer tokenizer = text_source_callback(&source);
   if (source.object != Py_None) options.tokenizer = &tokenizer;
   flipmark_key *key = NULL;
@@ -77,11 +78,13 @@ static PyObject *export_text(PyObject *self, PyObject *Py_UNUSED(nothing)) {
 
 static PyObject *describe(PyObject *self, PyObject *Py_UNUSED(nothing)) {
   const flipmark_key_info *info = flipmark_key_describe(key_unwrap(self));
-  return Py_BuildValue("{ss ss sI sI sI sI sd sd sz sz sO}", "id", info->id, "scheme", info->scheme,
-                       "context", info->context, "variants", info->variants, "seed_bits",
-                       info->seed_bits, "bits", info->bits, "gamma", info->gamma, "delta",
-                       info->delta, "tokenizer", info->tokenizer, "fingerprint", info->fingerprint,
-                       "biases_logits", info->biases_logits ? Py_True : Py_False);
+  return Py_BuildValue("{ss ss sI sI sI sI sd sd sz sz sz sz sO sO}", "id", info->id, "scheme",
+                       info->scheme, "context", info->context, "variants", info->variants,
+                       "seed_bits", info->seed_bits, "bits", info->bits, "gamma", info->gamma,
+                       "delta", info->delta, "tokenizer", info->tokenizer, "fingerprint",
+                       info->fingerprint, "splitting", info->splitting, "warning", info->warning,
+                       "words", info->words ? Py_True : Py_False, "biases_logits",
+                       info->biases_logits ? Py_True : Py_False);
 }
 
 static PyObject *check_tokenizer(PyObject *self, PyObject *given) {

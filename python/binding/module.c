@@ -75,7 +75,19 @@ static PyObject *backends(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothi
   return names;
 }
 
+static PyObject *hide_secrets(PyObject *Py_UNUSED(module), PyObject *message) {
+  PyObject *bytes = PyUnicode_AsEncodedString(message, "utf-8", "backslashreplace");
+  char *copy = bytes ? strdup(PyBytes_AsString(bytes)) : NULL;
+  if (bytes && !copy) PyErr_NoMemory();
+  Py_XDECREF(bytes);
+  if (!copy) return NULL;
+  PyObject *hidden = flipmark_hide_secrets(copy) ? PyUnicode_FromString(copy) : Py_NewRef(message);
+  free(copy);
+  return hidden;
+}
+
 static PyMethodDef functions[] = {
+    {"hide_secrets", hide_secrets, METH_O, NULL},
     {"backends", backends, METH_NOARGS, "The back ends that this CPU can run, fastest first."},
     {"choose_batch", choose_batch, METH_VARARGS, NULL},
     {0},

@@ -1,6 +1,7 @@
 """Keys: the secret, and every setting that a writer and a detector must share."""
 
 import os
+import warnings
 from typing import Any, Literal, NoReturn, Self
 
 from . import _core
@@ -30,7 +31,10 @@ class Key:
     delta: float
     tokenizer: str | None
     fingerprint: str | None
+    splitting: str | None
     biases_logits: bool
+    words: bool
+    warning: str | None
 
     _handle: _core.Key
     _idle_detectors: dict[object, _core.Detector]
@@ -46,6 +50,7 @@ class Key:
         scheme: Scheme | None = None,
         tokenizer: TokenizerSource | None = None,
         *,
+        words: bool = False,
         context: int | None = None,
         variants: int | None = None,
         gamma: float | None = None,
@@ -54,7 +59,7 @@ class Key:
         seed_bits: int | None = None,
         vocabulary: int | None = None,
     ) -> Self:
-        """Makes a new secret. With no tokenizer, the key is for token ids only."""
+        """Makes a new secret. A token key with no tokenizer is for token ids only."""
         # The core would read a zero as "the default".
         given = dict(
             context=context, variants=variants, gamma=gamma, delta=delta, seed_bits=seed_bits
@@ -76,17 +81,23 @@ class Key:
             vocabulary or (encoder.vocabulary() if encoder and scheme == "cgz" else 0),
             encoder,
             None if tokenizer is None else name_of(tokenizer),
+            words,
         )
         return cls(handle)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        return cls(_core.Key.load(os.fsencode(path)))
+        return cls(_core.Key.load(os.fsencode(path)))._warned()
 
     @classmethod
     def parse(cls, text: str | bytes) -> Self:
         """Reads the text of a key file, for keys that live in a secret store."""
-        return cls(_core.Key.parse(text))
+        return cls(_core.Key.parse(text))._warned()
+
+    def _warned(self) -> Self:
+        if self.warning:
+            warnings.warn(self.warning, stacklevel=3)
+        return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Creates the file with mode 0600. It never overwrites."""
@@ -101,7 +112,8 @@ class Key:
         self._handle.check_tokenizer(open_encoder(tokenizer))
 
     def __repr__(self) -> str:
-        return f"<flipmark.Key {self.id}, scheme={self.scheme!r}, tokenizer={self.tokenizer!r}>"
+        units = "words" if self.words else f"tokenizer={self.tokenizer!r}"
+        return _core.hide_secrets(f"<flipmark.Key {self.id}, scheme={self.scheme!r}, {units}>")
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a key cannot be changed: generate another")

@@ -59,7 +59,8 @@ static flipmark_key *random_key(size_t kind, rng *random) {
                                has_layers ? 31 : 1 + is_dual,
                                is_dual ? 0.1 : 0,
                                has_layers ? 1024 : 0,
-                               kind == TABLE ? 4096 : 0};
+                               kind == TABLE ? 4096 : 0,
+                               0};
   flipmark_key_options options = {.size = sizeof options, .scheme = names[kind], .context = 4};
   flipmark_key *key;
   assert_ok(flipmark_key_import(&options, &mark, &key));
@@ -144,7 +145,7 @@ TEST(these_keys_are_for_detection_only) {
     assert_refused(ARGUMENT, flipmark_key_generate(&options, &made), "'flipmark import'");
     uint64_t secret[FM_MOST_WORDS + 1] = {1};
     flipmark_engine_mark mark = {
-        sizeof mark, secret, COUNT_OF(secret), 0, key->engine.history, key->engine.table_size};
+        sizeof mark, secret, COUNT_OF(secret), 0, key->engine.history, key->engine.table_size, 0};
     assert_refused(ARGUMENT, flipmark_key_import(&options, &mark, &made), "has 66 numbers");
     options.scheme = "pf";
     assert_refused(ARGUMENT, flipmark_key_import(&options, &mark, &made), "flipmark's own");

@@ -312,7 +312,7 @@ TEST(settings_that_leave_no_mark_are_refused) {
 TEST(settings_out_of_range_are_refused) {
   assert_setting_refused(NULL, temperature = -1, ARGUMENT, "temperature");
   assert_setting_refused(NULL, temperature = NAN, ARGUMENT, "temperature");
-  assert_setting_refused(NULL, top_p = 0, ARGUMENT, "top-p");
+  assert_setting_refused(NULL, top_p = -0.1, ARGUMENT, "top-p");
   assert_setting_refused(NULL, min_p = 2, ARGUMENT, "min-p");
   assert_setting_refused(NULL, warm_up_bits = INFINITY, ARGUMENT, "warm-up");
   setenv("FLIPMARK_BACKEND", "abacus", 1);

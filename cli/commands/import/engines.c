@@ -65,10 +65,11 @@ static bool read_vllm(const engine_config *config, imported_mark *out) {
   if (strcmp(algorithm, "gumbel") == 0) return true;
   if (strcmp(algorithm, "dual_key_gumbel") != 0)
     return REFUSE("flipmark knows only the 'algorithm' gumbel or dual_key_gumbel");
-  *out = (imported_mark){"vllm-dual-gumbel",
-                         out->context,
-                         {derive_vllm_key(key, 'a'), derive_vllm_key(key, 'b')},
-                         {.secret_count = 2, .mix = alpha}};
+  *out = (imported_mark){
+      "vllm-dual-gumbel",
+      out->context,
+      {derive_vllm_key(key, 'a'), derive_vllm_key(key, 'b')},
+      {.secret_count = 2, .mix = alpha, .source_bits = 64 - (uint32_t)__builtin_clzll(key | 1)}};
   return true;
 }
 
