@@ -1,5 +1,7 @@
 /* The word splitter, against the format's vectors and its own slow reader. */
 #include "support.h"
+#include "units/edges.h"
+#include "units/letters.h"
 #include "units/words.h"
 
 #include <jansson.h>
@@ -82,11 +84,39 @@ TEST(a_place_takes_in_a_word_and_its_marks) {
   fm_words_free(&words);
 }
 
+TEST(edges_lie_outside_words) {
+  const char *text = "We don't \u00E9te\u0301 'H2O' \u4ECA\u304B\u3099x";
+  const size_t edges[] = {0, 2, 3, 8, 9, 15, 16, 17, 20, 21, 22, 25, 31, 32};
+  for (size_t offset = 0, next = 0; offset <= strlen(text); offset++) {
+    next += offset > edges[next];
+    assert_int_equal(fm_word_edge_after(text, strlen(text), offset), edges[next]);
+    assert_int_equal(fm_word_edge_before(text, strlen(text), offset),
+                     edges[next - (offset < edges[next])]);
+  }
+}
+
+TEST(a_folded_text_is_the_same_however_it_is_copied) {
+  static const char *const copies[] = {
+      "## Stra\u00DFe\n\n1. **Take** 42 m\u00B2.\n  10) Caf\u00E9 \u041C\u0438\u0440",
+      "STRASSE\r\nTake \uFF14\uFF12\r\nm2.\r\nCafe\u0301\u200B \u043C\u0438\u0440\xFF"};
+  const char wanted[] = "strassetake42m2cafe\u043C\u0438\u0440";
+  for (size_t i = 0; i < COUNT_OF(copies); i++) {
+    char folded[sizeof wanted] = "";
+    assert_int_equal(fm_fold_text(copies[i], strlen(copies[i]), NULL, 0), sizeof wanted - 1);
+    fm_fold_text(copies[i], strlen(copies[i]), folded, sizeof wanted - 2);
+    assert_int_equal(strlen(folded), sizeof wanted - 2);
+    fm_fold_text(copies[i], strlen(copies[i]), folded, sizeof folded);
+    assert_string_equal(folded, wanted);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_vectors_hold),
       cmocka_unit_test(bytes_that_are_not_utf8_end_a_word),
       cmocka_unit_test(a_place_takes_in_a_word_and_its_marks),
+      cmocka_unit_test(edges_lie_outside_words),
+      cmocka_unit_test(a_folded_text_is_the_same_however_it_is_copied),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,8 +28,11 @@ def fold(character: str) -> str:
 
 def entry(code: int, sequences: dict[str, int]) -> int:
     folded = fold(chr(code))
-    if folded in (" ", ""):
-        return ENDS_WORD if folded else VANISHES
+    if folded == " ":
+        digit = unicodedata.digit(chr(code), None)
+        return (0 if digit is None else ord("0") + digit) * 4 + ENDS_WORD
+    if not folded:
+        return VANISHES
     if len(folded) == 1:
         return (ord(folded) - code) * 4 + ONE_LETTER
     if folded not in sequences:
