@@ -1,9 +1,6 @@
 find_package(Threads REQUIRED)
 pkg_check_modules(command_libraries REQUIRED IMPORTED_TARGET GLOBAL
   jansson libpcre2-8>=10.40 libsodium libutf8proc simdjson)
-# Not by pkg-config, which also wants the files of all that libcurl was linked with.
-find_path(curl_include curl/curl.h REQUIRED)
-find_library(curl_library curl REQUIRED)
 
 # All but main, so that the fuzzers can call a subcommand too.
 file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c* commands/*.c* commands/import/*.c*)
@@ -16,9 +13,8 @@ endforeach()
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(flipmark_cli STATIC ${sources})
 target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands/serve)
-target_include_directories(flipmark_cli SYSTEM PRIVATE ${curl_include})
 target_link_libraries(flipmark_cli PUBLIC
-  flipmark_text_objects flipmark_bpe flipmark_static PkgConfig::command_libraries ${curl_library} Threads::Threads m)
+  flipmark_text_objects flipmark_bpe flipmark_static PkgConfig::command_libraries Threads::Threads m)
 # Where libiconv is installed, its header hides the C library's.
 find_library(iconv_library iconv)
 if(iconv_library)

@@ -1,6 +1,8 @@
 /* The command's byte-pair encoder, as a Python type. */
 #include "binding.h"
 
+#include <tokenizer/open.h>
+
 enum { MOST_IDLE = 16 };
 
 typedef struct {
@@ -23,19 +25,59 @@ void tokenizer_take_back(PyObject *object, encoder *lent) {
     encoder_free(lent);
 }
 
-static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
+/* Takes over `source`. A host's own exception comes before `error`. */
+static PyObject *wrap(tokenizer *source, const char *error) {
+  tokenizer_object *self = NULL;
+  if (!source && !PyErr_Occurred()) PyErr_Format(tokenizer_error, "%s", error);
+  if (!PyErr_Occurred() && (self = (tokenizer_object *)PyType_GenericAlloc(tokenizer_type, 0)))
+    self->source = source;
+  else
+    tokenizer_close(source);
+  return (PyObject *)self;
+}
+
+static PyObject *create(PyTypeObject *Py_UNUSED(type), PyObject *arguments,
+                        PyObject *Py_UNUSED(keywords)) {
   Py_buffer file;
   if (!PyArg_ParseTuple(arguments, "s*", &file)) return NULL;
   char error[TOKENIZER_ERROR_SIZE];
   tokenizer *source = tokenizer_parse(file.buf, (size_t)file.len, error);
   PyBuffer_Release(&file);
-  tokenizer_object *self = NULL;
-  if (!source && !PyErr_Occurred()) PyErr_Format(tokenizer_error, "%s", error);
-  if (!PyErr_Occurred() && (self = (tokenizer_object *)PyType_GenericAlloc(type, 0)))
-    self->source = source;
-  else
-    tokenizer_close(source);
-  return (PyObject *)self;
+  return wrap(source, error);
+}
+
+typedef struct {
+  PyObject *parse; /* From a file's bytes to an encoder, or to None. */
+  PyObject *made;
+} python_fallback;
+
+static bool take(void *context, const void *contents, size_t length) {
+  python_fallback *self = context;
+  if (PyErr_Occurred()) return false;
+  self->made = PyObject_CallFunction(self->parse, "y#", length ? contents : "", (Py_ssize_t)length);
+  if (self->made == Py_None) Py_CLEAR(self->made);
+  return self->made;
+}
+
+static PyObject *open_name(PyObject *Py_UNUSED(nothing), PyObject *arguments) {
+  const char *name;
+  python_fallback library = {0};
+  if (!PyArg_ParseTuple(arguments, "yO", &name, &library.parse)) return NULL;
+  char error[TOKENIZER_ERROR_SIZE];
+  tokenizer *source = tokenizer_open_or(name, &(tokenizer_fallback){take, &library}, error);
+  if (!library.made) return wrap(source, error);
+  if (PyErr_Occurred()) Py_CLEAR(library.made);
+  return library.made;
+}
+
+static PyObject *version(PyObject *Py_UNUSED(nothing), PyObject *arguments) {
+  const char *name;
+  if (!PyArg_ParseTuple(arguments, "y", &name)) return NULL;
+  return PyLong_FromUnsignedLongLong(tokenizer_version(name));
+}
+
+static PyObject *needs_regex(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+  return PyBool_FromLong(tokenizer_needs_regex(((tokenizer_object *)self)->source));
 }
 
 static PyObject *call(PyObject *self, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
@@ -78,8 +120,12 @@ static void destroy(PyObject *object) {
   free_instance(object);
 }
 
-static PyMethodDef methods[] = {
-    {"vocabulary", vocabulary, METH_NOARGS, NULL}, {"token_id", token_id, METH_VARARGS, NULL}, {0}};
+static PyMethodDef methods[] = {{"open", open_name, METH_VARARGS | METH_STATIC, NULL},
+                                {"version", version, METH_VARARGS | METH_STATIC, NULL},
+                                {"needs_regex", needs_regex, METH_NOARGS, NULL},
+                                {"vocabulary", vocabulary, METH_NOARGS, NULL},
+                                {"token_id", token_id, METH_VARARGS, NULL},
+                                {0}};
 
 PyType_Spec tokenizer_spec = {
     .name = "flipmark._core.Tokenizer",

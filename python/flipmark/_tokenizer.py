@@ -1,8 +1,6 @@
 """Tokenizers as the core wants them: the text's own ids, and the byte where each one ends."""
 
-import mmap
 import os
-import stat
 from functools import lru_cache
 from typing import Any, Protocol, TypeAlias
 
@@ -41,18 +39,10 @@ def open_encoder(source: TokenizerSource) -> Encoder:
         # The size tells when tokens have been added since.
         sized = hasattr(backend, "get_vocab_size")
         return _copy(backend, backend.get_vocab_size() if sized else backend.to_str())
-    name = os.fspath(source)
-    try:
-        status = os.stat(name)
-    except (OSError, ValueError):
-        if os.path.isabs(name) or name.lower().endswith((".json", ".gguf")):
-            raise TokenizerError(f"the tokenizer {name} does not exist. {_WAY_OUT}") from None
-        return _download(name)
-    if stat.S_ISDIR(status.st_mode):
-        return open_encoder(os.path.join(name, "tokenizer.json"))
-    if not stat.S_ISREG(status.st_mode):
-        raise TokenizerError(f"the tokenizer {name} is not a regular file. {_WAY_OUT}")
-    return _read(name, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns))
+    name = os.fsencode(source)
+    if b"\0" in name:
+        raise TokenizerError(f"a tokenizer's name cannot hold a NUL. {_WAY_OUT}")
+    return _open(name, Tokenizer.version(name))
 
 
 def name_of(source: TokenizerSource) -> str | None:
@@ -65,9 +55,10 @@ def name_of(source: TokenizerSource) -> str | None:
 def _parse(description: str) -> Encoder:
     """Ours is many times faster, and refuses what it might read differently."""
     try:
-        return Tokenizer(description)
+        ours = Tokenizer(description)
     except TokenizerError:
         return LibraryEncoder.parse(description)
+    return LibraryEncoder.parse(description) if ours.needs_regex() else ours
 
 
 @lru_cache(maxsize=8)
@@ -76,36 +67,15 @@ def _copy(backend: Any, version: object) -> Encoder:
 
 
 @lru_cache(maxsize=8)
-def _read(path: str, version: object) -> Encoder:
-    with open(path, "rb") as file:
-        if file.peek(4).startswith(b"GGUF"):
-            return _read_gguf(path, file.fileno())
-        description = file.read()
+def _open(name: bytes, version: int) -> Encoder:
+    encoder: Encoder = Tokenizer.open(name, _fall_back)
+    return encoder
+
+
+def _fall_back(contents: bytes) -> Encoder | None:
     try:
-        return _parse(description.decode("utf-8-sig"))
+        return LibraryEncoder.parse(contents.decode("utf-8-sig"))
     except ImportError:
         raise
-    except Exception as error:  # tokenizers 0.x raises nothing narrower.
-        raise TokenizerError(f"{path} is not a tokenizer.json ({error}). {_WAY_OUT}") from error
-
-
-def _read_gguf(path: str, descriptor: int) -> Encoder:
-    """Mapping the file leaves the model's weights unread."""
-    with mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ) as contents:
-        try:
-            return Tokenizer(contents)
-        except TokenizerError as error:
-            raise TokenizerError(f"cannot use {path}: {error}. {_WAY_OUT}") from None
-
-
-@lru_cache(maxsize=8)
-def _download(name: str) -> Encoder:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        path = hf_hub_download(name, "tokenizer.json")
-    except Exception as error:  # The hub's errors share no base, and vary with its version.
-        raise TokenizerError(
-            f"{name} is no file, and the hub gave no tokenizer.json for it. {_WAY_OUT}"
-        ) from error
-    return open_encoder(path)
+    except Exception:  # tokenizers 0.x raises nothing narrower.
+        return None

@@ -112,7 +112,7 @@ def test_what_is_no_tokenizer_is_named(tmp_path):
     for source, cause in [
         (tmp_path, "does not exist"),
         ("absent.json", "does not exist"),
-        (tmp_path / "config.json", "not a tokenizer.json"),
+        (tmp_path / "config.json", "is no tokenizer.json"),
         ("not a hub name", "hub"),
         (42, "int"),
     ]:

@@ -177,7 +177,7 @@ def test_files_that_are_cut_short(driver, save, tmp_path):
 
 
 def test_paths_that_hold_no_tokenizer(driver, tmp_path):
-    assert f"{tmp_path}/tokenizer.json': No such file" in driver.refusal(tmp_path)
+    assert f"{tmp_path}/tokenizer.json': it does not exist" in driver.refusal(tmp_path)
     os.mkfifo(tmp_path / "pipe")
     assert "not a regular file" in driver.refusal(tmp_path / "pipe")
     (tmp_path / "wide.json").write_text(json.dumps(SMALL), encoding="utf-16")

@@ -1,8 +1,12 @@
-/* Where caches lie. A path that is unknown or too long comes out empty, and so names no file. */
+/* Where caches lie, and how they are written. A path that is unknown or too long comes out empty,
+ * and so names no file. */
 #pragma once
+
+#include <bpe/support.h>
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 typedef struct {
   char text[PATH_MAX];
@@ -16,3 +20,6 @@ const char *setting(const char *name);
 /* `base`, which may start with a tilde, and then `inside` if that is not empty. */
 path_name expand_home(const char *base, const char *inside);
 path_name in_cache_home(const char *inside);
+
+/* Makes or replaces a file, and its folders. It appears whole or not at all. */
+bool store_in_cache(const char *path, slice contents, mode_t mode);

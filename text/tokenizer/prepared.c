@@ -1,6 +1,5 @@
 #include "prepared.h"
 #include "paths.h"
-#include "whole_file.h"
 
 #include <bpe/image.h>
 #include <fcntl.h>
@@ -29,6 +28,11 @@ static origin origin_of(const struct stat *file) {
 
 static slice bytes_of(const origin *source) {
   return (slice){(const uint8_t *)source, sizeof *source};
+}
+
+uint64_t prepared_version(const struct stat *file) {
+  origin source = origin_of(file);
+  return slice_hash(bytes_of(&source));
 }
 
 /* Empty if the file is not to be cached. */
@@ -65,7 +69,6 @@ void prepared_store(const struct stat *file, const tokenizer *source) {
   byte_array image = {0};
   if (*path.text && time(NULL) > file->st_ctim.tv_sec + SETTLING_SECONDS &&
       image_make(source, bytes_of(&from), &image) && image.count <= LARGEST_IMAGE)
-    whole_file_of(path.text, FILE_PRIVATE | FILE_REPLACES | FILE_MAKES_FOLDERS, image.items,
-                  image.count);
+    store_in_cache(path.text, slice_of_array(&image), 0600);
   free(image.items);
 }

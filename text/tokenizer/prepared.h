@@ -8,3 +8,5 @@
 /* `file` is the status of the tokenizer's own file. NULL if the cache has nothing for it. */
 tokenizer *prepared_find(const struct stat *file);
 void prepared_store(const struct stat *file, const tokenizer *source);
+/* A number that changes whenever the file does. */
+uint64_t prepared_version(const struct stat *file);
