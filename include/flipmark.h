@@ -36,6 +36,7 @@ typedef enum {
   FLIPMARK_ERROR_TOKENIZER,  /* The tokenizer is missing, failed, or is not the key's. */
   FLIPMARK_ERROR_UNMARKABLE, /* These settings would leave the text unmarked. */
   FLIPMARK_ERROR_MODEL,      /* The model that helps a detector failed. */
+  FLIPMARK_ERROR_CANCELLED,  /* A detector's `progress` stopped it. */
 } flipmark_status;
 
 /* The cause of this thread's last failure, and the way out. It never holds a secret. */
@@ -128,6 +129,14 @@ FLIPMARK_CHECKED flipmark_key_check_tokenizer(const flipmark_key *key,
                                               const flipmark_tokenizer *tokenizer);
 /* A secret for message authentication codes. It tells nothing about the key's marks. */
 FLIPMARK_API void flipmark_key_derive_tag_secret(const flipmark_key *key, uint8_t secret[32]);
+/* Keyed hashes by which a log knows a text again, without holding it. Case, accents, punctuation,
+ * wrapping and Markdown's markup change neither. Only `numbers` changes with the text's digits. */
+typedef struct {
+  char letters[33], numbers[17]; /* Hex digits. */
+} flipmark_digest;
+/* Returns false, and gives empty strings, for a text so short that people write it too. */
+FLIPMARK_API bool flipmark_key_digest(const flipmark_key *key, const char *text, size_t length,
+                                      flipmark_digest *digest);
 /* Wipes the secret. Like every free here, it accepts NULL. */
 FLIPMARK_API void flipmark_key_free(flipmark_key *key);
 
@@ -255,7 +264,33 @@ typedef struct {
   double alpha;  /* The false-positive rate of a verdict. 0: FLIPMARK_DEFAULT_ALPHA. */
   bool whole;    /* The format's plain test: no search for spans, and no clean-up. */
   bool evidence; /* Fill in each token's evidence. */
+  /* Called after every few milliseconds of work, with the share of the text's that is done, but not
+   * during one call of a tokenizer or between a model's rows. A quick text may get no call. If it
+   * returns false, the detection fails with FLIPMARK_ERROR_CANCELLED; the detector stays usable. */
+  bool (*progress)(void *self, double done);
+  void *progress_self;
 } flipmark_detector_options;
+
+/* What a document's reader dropped, and a model would have written: "## ", "**", "1. ". */
+typedef struct {
+  uint32_t offset; /* It goes before this byte of the text. */
+  char text[28];   /* It ends at a NUL, or fills the array. */
+} flipmark_markup;
+
+/* A text, or if `text` is NULL, ids. */
+typedef struct {
+  size_t size;
+  const char
+      *text; /* UTF-8. If it looks disguised or reformatted, cleaned copies are tested too. */
+  size_t length;
+  const flipmark_token *ids; /* A ring's word keys pass over these. */
+  size_t count;
+  size_t one_of; /* If one verdict is to stand for this many texts, each pays for all. 0: 1. */
+  /* In order. Token keys also test the text with these put in, which doubles p. Spans still refer
+   * to `text`. */
+  const flipmark_markup *markup;
+  size_t markup_count;
+} flipmark_query;
 
 /* Half-open. `start` and `end` count characters (code points) in a text and tokens in ids. */
 typedef struct {
@@ -270,9 +305,9 @@ typedef struct {
   bool scored;
 } flipmark_evidence;
 
-/* The p-value has paid for every key, variant, pass and span that was tried. The other fields
+/* The p-value has paid for every key, variant, form and span that was tried. The other fields
  * describe the strongest of those tests. */
-typedef struct {
+typedef struct flipmark_result {
   flipmark_verdict verdict;
   double p_value; /* 0 where it underflows; log10_p never does. */
   double log10_p;
@@ -286,21 +321,32 @@ typedef struct {
   size_t span_count;
   const flipmark_evidence *evidence; /* One for each token, if it was asked for. */
   bool payload_unclear;              /* Two variants were both found. */
-  bool by_model; /* The strongest test had a model's help. Its score is in nats. */
+  bool by_model;     /* The strongest test had a model's help. Its score is in nats. */
+  bool words;        /* The key marks words, so `tokens`, `scored` and `evidence` count those. */
+  bool several_keys; /* More than one was found. */
+  float share;       /* Of the text's characters, or of the ids, that lie in the spans. */
+  /* A result for each key that was found, strongest first. The first is the one that you got. */
+  const struct flipmark_result *const *found;
+  size_t found_count;
 } flipmark_result;
 
 /* NULL options give the defaults. */
 FLIPMARK_CHECKED flipmark_detector_new(const flipmark_detector_options *options,
                                        flipmark_detector **detector);
-/* Checks the tokenizer against the key; NULL will do if only ids are to be tested. Keys whose
- * tokenizers have one `self` share its work, and a key that is added twice counts once. The key and
- * `self` must outlive the detector. */
+/* Checks the tokenizer against the key; NULL will do for a word key, or if only ids are to be
+ * tested. Keys whose tokenizers have one `self` share its work, and a key that is added twice
+ * counts once. The key and `self` must outlive the detector. */
 FLIPMARK_CHECKED flipmark_detector_add_key(flipmark_detector *detector, const flipmark_key *key,
                                            const flipmark_tokenizer *tokenizer);
+/* Roughly how many seconds of one core a text of this many bytes will take. Count an id as 4. A
+ * marked or disguised text may take a few times more. It changes nothing, so any thread may ask. */
+FLIPMARK_API double flipmark_detector_estimate(const flipmark_detector *detector, size_t length);
 /* A result is the detector's, and lasts until its next call. */
+FLIPMARK_CHECKED flipmark_detect(flipmark_detector *detector, const flipmark_query *query,
+                                 const flipmark_result **result);
+/* The same, for a query that holds nothing else. */
 FLIPMARK_CHECKED flipmark_detect_ids(flipmark_detector *detector, const flipmark_token *ids,
                                      size_t count, const flipmark_result **result);
-/* The text must be UTF-8. If it looks disguised or reformatted, cleaned copies are tested too. */
 FLIPMARK_CHECKED flipmark_detect_text(flipmark_detector *detector, const char *text, size_t length,
                                       const flipmark_result **result);
 FLIPMARK_API void flipmark_detector_free(flipmark_detector *detector);

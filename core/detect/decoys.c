@@ -1,4 +1,5 @@
 #include "detect/decoys.h"
+#include "detect/costs.h"
 
 #include <math.h>
 #include <string.h>
@@ -7,7 +8,7 @@
  * class, and a table's decoys are neighbours. Its high bits keep small keys out of one class. */
 static const uint64_t STRIDE = 0x9E3779B97F000001;
 
-enum { POWERS = 256 };
+enum { POWERS = 256, BETWEEN_POLLS = 4096 };
 
 static size_t class_size(const flipmark_key *key, size_t layers) {
   size_t size = key->engine.table ? FM_TABLE_RUN : FM_DECOY_RUN;
@@ -36,7 +37,8 @@ static void fill_powers(double slope, double powers[POWERS]) {
 
 flipmark_status fm_bound_by_decoys(const fm_backend *backend, const flipmark_key *key,
                                    const flipmark_token *ids, const uint32_t *positions,
-                                   size_t count, fm_buffer *scratch, double *ln_p) {
+                                   size_t count, fm_progress *progress, fm_buffer *scratch,
+                                   double *ln_p) {
   const fm_engine *engine = &key->engine;
   /* Layers with one key are one layer, of more weight. */
   struct {
@@ -60,7 +62,13 @@ flipmark_status fm_bound_by_decoys(const fm_backend *backend, const flipmark_key
     for (size_t i = 0; i < size; i++) offsets[layer * size + i] = first + i * STRIDE;
   }
   fm_scoring how = fm_scoring_of(key, 0);
-  backend->count_decoys[key->scheme->score](&how, ids, positions, count, offsets, decoys, totals);
+  flipmark_status status = FLIPMARK_OK;
+  for (size_t first = 0; first < count && !status; first += BETWEEN_POLLS) {
+    size_t run = MIN(BETWEEN_POLLS, count - first);
+    backend->count_decoys[key->scheme->score](&how, ids, positions + first, run, offsets, decoys,
+                                              totals);
+    status = fm_progress_add(progress, (double)(run * decoys) * FM_DECOY_COST);
+  }
 
   /* Any slope gives a bound. This one would be the best if the bits were independent. */
   double score = 0, squares = 0, powers[POWERS], last_slope = -1;
@@ -78,5 +86,5 @@ flipmark_status fm_bound_by_decoys(const fm_backend *backend, const flipmark_key
   }
   fm_wipe(scratch->data, bytes);
   fm_wipe(layers, sizeof layers);
-  return FLIPMARK_OK;
+  return status;
 }

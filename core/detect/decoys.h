@@ -8,8 +8,10 @@
 #pragma once
 
 #include "detect/key_law.h"
+#include "detect/progress.h"
 
 /* Chernoff's bound on ln P(the positions score as much as they do). */
 flipmark_status fm_bound_by_decoys(const fm_backend *backend, const flipmark_key *key,
                                    const flipmark_token *ids, const uint32_t *positions,
-                                   size_t count, fm_buffer *scratch, double *ln_p);
+                                   size_t count, fm_progress *progress, fm_buffer *scratch,
+                                   double *ln_p);

@@ -1,4 +1,5 @@
 #include "detect/key_test.h"
+#include "detect/costs.h"
 #include "detect/decoys.h"
 #include "detect/new_contexts.h"
 #include "detect/repeats.h"
@@ -39,8 +40,8 @@ void fm_key_test_set_text(fm_key_test *test, const flipmark_token *ids, size_t c
 
 static flipmark_status find_repeats(fm_key_test *test, size_t width, uint64_t salt,
                                     uint32_t *earlier) {
-  return fm_find_repeats(test->ids, test->count, width, salt, &test->sums, test->firsts.data,
-                         &test->distinct, earlier);
+  fm_runs runs = {test->ids, test->count, width, true, salt, test->progress};
+  return fm_find_repeats(&runs, &test->sums, test->firsts.data, &test->distinct, earlier);
 }
 
 /* A seed that came earlier ends with shorter ones that did, so a count says which they are. */
@@ -88,7 +89,13 @@ flipmark_status fm_key_test_set_key(fm_key_test *test, const flipmark_key *key) 
 double fm_key_test_ln_price(const fm_key_test *test) {
   const flipmark_key_info *info = &test->key->info;
   bool shares_pairs = !test->whole && !info->seed_bits && info->context <= 1;
-  return log(fm_key_variants(test->key) * (shares_pairs ? SHARED_PAIRS_PRICE : 1));
+  double share = info->words && !test->whole ? FM_AS_WRITTEN_SHARE : 1;
+  return log(fm_key_variants(test->key) * (shares_pairs ? SHARED_PAIRS_PRICE : 1) / share);
+}
+
+double fm_key_test_cost(const flipmark_key *key) {
+  double score = key->info.seed_bits ? fm_seeded_cost(key) : FM_SCORE_COST;
+  return FM_REPEAT_COST + fm_key_variants(key) * score;
 }
 
 static fm_stretch best_stretch(const fm_key_test *test, const fm_scores *scores) {
@@ -111,8 +118,8 @@ static flipmark_status ask_decoys(fm_key_test *test, const fm_scores *scores) {
   double sum = scores->sums[best.end] - scores->sums[best.start], bound;
   double ln_price = best.ln_p - scores->law.ln_tail(&scores->law, length, sum);
   TRY(fm_bound_by_decoys(test->backend, test->key, test->ids,
-                         (uint32_t *)test->firsts.data + best.start, length, &test->decoys,
-                         &bound));
+                         (uint32_t *)test->firsts.data + best.start, length, test->progress,
+                         &test->decoys, &bound));
   test->least_ln_p = MAX(best.ln_p, bound + ln_price);
   return FLIPMARK_OK;
 }
@@ -137,6 +144,7 @@ static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *
     double *scores = sums + 1 + first;
     test->backend->score[test->key->scheme->score](&how, test->ids, firsts + first, count, scores);
     for (size_t i = 0; i < count; i++) scores[i] = sum += scores[i];
+    TRY(fm_progress_add(test->progress, (double)count * FM_SCORE_COST));
   }
   uint8_t *hits = test->hits.data;
   for (size_t i = 0; parts && i < test->distinct; i++) hits[firsts[i]] = sums[i + 1] > sums[i];
@@ -188,15 +196,16 @@ static void add_echoes(const fm_key_test *test, fm_outcome *outcome) {
   }
 }
 
-static flipmark_status test_seeded(fm_key_test *test, uint32_t variant,
-                                   const fm_seeded_report *report, double *ln_p) {
+static flipmark_status test_seeded(fm_key_test *test, uint32_t variant, const fm_report *report,
+                                   double *ln_p) {
   bool by_pair = test->key->scheme->score != FM_SCORE_DIGITS;
   fm_seeded_text text = {test->backend,
                          test->key,
                          test->ids,
                          test->count,
                          by_pair ? test->earlier.data : NULL,
-                         test->repeated_seeds.data};
+                         test->repeated_seeds.data,
+                         test->progress};
   return fm_test_seeded(&text, variant, &test->sums, report, ln_p);
 }
 
@@ -221,12 +230,12 @@ flipmark_status fm_key_test_variant(fm_key_test *test, uint32_t variant, fm_outc
   return FLIPMARK_OK;
 }
 
-flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, double most_ln_p,
-                                   fm_stretches *spans, flipmark_evidence *evidence) {
-  spans->count = 0;
+flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, const fm_report *report) {
+  fm_stretches *spans = report->spans;
+  flipmark_evidence *evidence = report->evidence;
+  double most_ln_p = report->most_ln_p;
   double ln_p;
-  if (test->key->info.seed_bits)
-    return test_seeded(test, variant, &(fm_seeded_report){spans, most_ln_p, evidence}, &ln_p);
+  if (test->key->info.seed_bits) return test_seeded(test, variant, report, &ln_p);
 
   fm_view whole;
   TRY(view_whole(test, variant, &whole));

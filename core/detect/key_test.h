@@ -1,12 +1,19 @@
-/* One key's test of one list of ids. Rings and passes are the detector's business. */
+/* One key's test of one list of ids. Rings and forms are the detector's business. */
 #pragma once
 
 #include "detect/key_law.h"
+#include "detect/progress.h"
+#include "detect/report.h"
 #include "stats/windows.h"
+
+/* A word key gives this share of its p-value to the words as they are written, and the rest to any
+ * cleaned forms. It is paid when there are none too, so that p depends on the words alone. */
+#define FM_AS_WRITTEN_SHARE 0.9
 
 typedef struct {
   const fm_backend *backend;
   bool whole;
+  fm_progress *progress; /* May be NULL. */
 
   const flipmark_token *ids;
   size_t count;
@@ -29,17 +36,17 @@ typedef struct {
   double score;
 } fm_outcome;
 
-/* The ids are valid, and are borrowed until the next text. */
+/* The ids are valid tokens, or for a word key whole words' ids, and are borrowed until the next
+ * text. */
 void fm_key_test_set_text(fm_key_test *test, const flipmark_token *ids, size_t count);
 flipmark_status fm_key_test_set_key(fm_key_test *test, const flipmark_key *key);
 flipmark_status fm_key_test_variant(fm_key_test *test, uint32_t variant, fm_outcome *outcome);
 /* What the key's p-values have still to pay. */
 double fm_key_test_ln_price(const fm_key_test *test);
+/* The seconds that a token takes, in all of the key's variants. */
+double fm_key_test_cost(const flipmark_key *key);
 
-/* Finds the stretches of tokens whose ln_p is at most `most_ln_p`, or else the strongest. Fills in
- * the scored tokens' evidence, if that is not NULL. */
-flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, double most_ln_p,
-                                   fm_stretches *spans, flipmark_evidence *evidence);
+flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, const fm_report *report);
 void fm_key_test_free(fm_key_test *test);
 
 flipmark_verdict fm_verdict(double ln_p, size_t scored, double alpha);

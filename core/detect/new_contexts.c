@@ -8,8 +8,8 @@ static flipmark_status list_contexts(fm_key_test *test, const flipmark_key *key,
   if (test->count <= context) return FLIPMARK_OK;
   uint32_t *list = (uint32_t *)test->firsts.data + test->distinct;
   uint32_t *earlier = history && test->count > history ? test->earlier.data : NULL;
-  TRY(fm_find_repeats(test->ids, test->count - 1, context, key->salt, &test->sums, list, &found,
-                      earlier));
+  fm_runs runs = {test->ids, test->count - 1, context, false, key->salt, test->progress};
+  TRY(fm_find_repeats(&runs, &test->sums, list, &found, earlier));
   if (earlier) {
     found = 0;
     for (uint32_t end = (uint32_t)context - 1; end + 1 < test->count; end++)
@@ -28,7 +28,8 @@ static flipmark_status set_echoes_apart(fm_key_test *test, const flipmark_key *k
   fm_scoring how = fm_scoring_of(key, 0);
   name_noise(&how, test->ids, firsts, test->distinct, names);
   size_t kept_count;
-  TRY(fm_find_repeats(names, test->distinct, 1, key->salt, &test->sums, kept, &kept_count, NULL));
+  fm_runs runs = {names, test->distinct, 1, false, key->salt, test->progress};
+  TRY(fm_find_repeats(&runs, &test->sums, kept, &kept_count, NULL));
   if (kept_count == test->distinct) return FLIPMARK_OK;
   for (size_t i = 0, next = 0; i < test->distinct; i++) {
     if (next < kept_count && kept[next] == i) {

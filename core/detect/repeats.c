@@ -1,8 +1,9 @@
 #include "detect/repeats.h"
+#include "detect/costs.h"
 
 #include <string.h>
 
-enum { BATCH = 256, CHEAP_SLOTS = 1 << 13, USUAL_CONTEXT = 4 };
+enum { BATCH = 256, CHEAP_SLOTS = 1 << 13, USUAL_CONTEXT = 4, USUAL_WORD_CONTEXT = 2 };
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -11,6 +12,7 @@ enum { BATCH = 256, CHEAP_SLOTS = 1 << 13, USUAL_CONTEXT = 4 };
 typedef struct {
   const flipmark_token *ids;
   uint64_t salt;
+  uint64_t newest_bits; /* Those that count, of the last two ids. */
   size_t slot_count;
   uint32_t *slots, *links;
 } run_set;
@@ -23,7 +25,7 @@ INLINE uint64_t oldest_id(const run_set *set, size_t position, size_t width) {
 INLINE uint64_t pair_at(const run_set *set, size_t position, size_t back) {
   uint64_t pair;
   memcpy(&pair, set->ids + position + 1 - back, sizeof pair);
-  return pair;
+  return back == 2 ? pair & set->newest_bits : pair;
 }
 
 INLINE size_t slot_of(const run_set *set, size_t position, size_t width) {
@@ -73,20 +75,24 @@ INLINE void add_batch(const run_set *set, size_t first, size_t count, size_t wid
     earlier[crowded[i] - first] = find_earlier(set, crowded[i], width);
 }
 
-flipmark_status fm_find_repeats(const flipmark_token *ids, size_t count, size_t width,
-                                uint64_t salt, fm_buffer *table, uint32_t *firsts,
+flipmark_status fm_find_repeats(const fm_runs *runs, fm_buffer *table, uint32_t *firsts,
                                 size_t *first_count, uint32_t *earlier) {
+  const size_t count = runs->count, width = runs->width;
   *first_count = 0;
   if (count < width) return FLIPMARK_OK;
   /* A table that fits the cache is kept nearly empty. */
   size_t slot_count = MAX(2 * count, MIN(8 * count, CHEAP_SLOTS)), found = 0;
   TRY(fm_buffer_reserve(table, (slot_count + count) * sizeof(uint32_t)));
   uint32_t *slots = memset(table->data, 0xFF, slot_count * sizeof(uint32_t));
-  const run_set set = {ids, salt, slot_count, slots, slots + slot_count};
+  const uint32_t masks[2] = {UINT32_MAX, runs->are_pairs ? FLIPMARK_TOKEN_LIMIT - 1 : UINT32_MAX};
+  uint64_t newest_bits;
+  memcpy(&newest_bits, masks, sizeof masks);
+  const run_set set = {runs->ids, runs->salt, newest_bits, slot_count, slots, slots + slot_count};
   for (size_t first = width - 1; first < count; first += BATCH) {
     size_t batch = MIN(BATCH, count - first);
     uint32_t last[BATCH];
     switch (width) { /* A constant width unrolls. */
+    case USUAL_WORD_CONTEXT + 1: add_batch(&set, first, batch, USUAL_WORD_CONTEXT + 1, last); break;
     case USUAL_CONTEXT: add_batch(&set, first, batch, USUAL_CONTEXT, last); break;
     case USUAL_CONTEXT + 1: add_batch(&set, first, batch, USUAL_CONTEXT + 1, last); break;
     default: add_batch(&set, first, batch, width, last);
@@ -96,6 +102,7 @@ flipmark_status fm_find_repeats(const flipmark_token *ids, size_t count, size_t 
       found += last[i] == FM_NEVER;
     }
     if (earlier) memcpy(earlier + first, last, batch * sizeof *last);
+    TRY(fm_progress_add(runs->progress, (double)batch * FM_REPEAT_COST));
   }
   *first_count = found;
   return FLIPMARK_OK;

@@ -1,14 +1,21 @@
 /* Runs of tokens that a text has had before. Scoring one twice would count one chance twice. */
 #pragma once
 
-#include "base.h"
+#include "detect/progress.h"
 
 #define FM_NEVER UINT32_MAX
+
+typedef struct {
+  const flipmark_token *ids;
+  size_t count, width;
+  bool are_pairs; /* Of a run's last id, only the bits of a token then count: a word's stem. */
+  uint64_t salt;
+  fm_progress *progress;
+} fm_runs;
 
 /* Looks at the run of `width` ids that ends with each position from width - 1 on. Lists in `firsts`
  * the positions whose run is new, and sets `earlier[position]` to the last one with the same run or
  * to FM_NEVER. `firsts` needs room for `count`, and `earlier` may be NULL. `table` is scratch: 12
  * bytes a token, and more for short texts. */
-flipmark_status fm_find_repeats(const flipmark_token *ids, size_t count, size_t width,
-                                uint64_t salt, fm_buffer *table, uint32_t *firsts,
+flipmark_status fm_find_repeats(const fm_runs *runs, fm_buffer *table, uint32_t *firsts,
                                 size_t *first_count, uint32_t *earlier);

@@ -4,6 +4,7 @@
  *
  * The loss of 1/n a step is the same for every stake, so it is kept apart, in logs. */
 #include "detect/seeded.h"
+#include "detect/costs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,7 +39,7 @@ typedef struct {
   size_t open; /* The bets fill this many seats, from the first. */
   double idle;
 
-  const fm_seeded_report *report;
+  const fm_report *report;
   fm_buffer strong; /* The blocks that a report may want. */
   size_t strong_count;
   block strongest;
@@ -150,6 +151,7 @@ static flipmark_status gamble(gambler *all, double *ln_p) {
     wealth = all->idle + text->backend->play_round(&all->how, &round, all->tables->data,
                                                    table_count(all->open));
     TRY(close_ended_bets(all));
+    TRY(fm_progress_add(text->progress, fm_seeded_cost(text->key)));
     *ln_p = MIN(*ln_p, -ln_scale - log(wealth));
     if (wealth < MOST_WEALTH) continue;
     rescale(all, 1 / wealth);
@@ -207,7 +209,7 @@ static flipmark_status report_blocks(const gambler *all) {
 }
 
 flipmark_status fm_test_seeded(const fm_seeded_text *text, uint32_t variant, fm_buffer *scratch,
-                               const fm_seeded_report *report, double *ln_p) {
+                               const fm_report *report, double *ln_p) {
   gambler all = {text,
                  fm_scoring_of(text->key, variant),
                  scratch,

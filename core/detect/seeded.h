@@ -2,6 +2,8 @@
 #pragma once
 
 #include "detect/key_law.h"
+#include "detect/progress.h"
+#include "detect/report.h"
 #include "stats/windows.h"
 
 fm_bets fm_bets_of(const flipmark_key *key);
@@ -13,15 +15,9 @@ typedef struct {
   size_t count;
   const uint32_t *earlier;       /* The last position with the same pair. NULL: score them all. */
   const uint8_t *repeated_seeds; /* How many of the seeds before each position came earlier. */
+  fm_progress *progress;
 } fm_seeded_text;
-
-/* What a marked text needs beside its p-value. */
-typedef struct {
-  fm_stretches *spans; /* Gets the strong blocks with their seeds, as positions. */
-  double most_ln_p;
-  flipmark_evidence *evidence; /* May be NULL. */
-} fm_seeded_report;
 
 /* `report` may be NULL. */
 flipmark_status fm_test_seeded(const fm_seeded_text *text, uint32_t variant, fm_buffer *scratch,
-                               const fm_seeded_report *report, double *ln_p);
+                               const fm_report *report, double *ln_p);

@@ -1,136 +1,224 @@
-#include "detect/detector.h"
+#include "detect/trials.h"
+#include "detect/costs.h"
 
 #include <math.h>
 
 /* In plain scores, of which a core makes some 50 million a second. */
-static const double MOST_WORK = 0x1p36, SEEDED_WORK = 512, ASSISTED_WORK = 64;
+static const double MOST_WORK = 0x1p36, SEEDED_WORK = 512, MODEL_WORK = 64;
 
-flipmark_status fm_start_text(flipmark_detector *detector, size_t length,
-                              const flipmark_result **result) {
-  *result = NULL;
-  if (!detector->key_count) return FAIL(ARGUMENT, "the detector has no key; add one first");
-  if (length > FLIPMARK_TEXT_LIMIT)
-    return FAIL(ARGUMENT, "a text may have %d bytes or ids, and this has %zu; split it",
-                FLIPMARK_TEXT_LIMIT, length);
-  detector->best.entry = NULL;
-  for (size_t i = 0; i < detector->key_count; i++) {
-    fm_entry_at(detector, i)->found = FLIPMARK_NO_PAYLOAD;
-    fm_entry_at(detector, i)->found_several = false;
-  }
-  return FLIPMARK_OK;
+/* A light form is tested only if a p-value is already this low. It is paid for even when it is not
+ * tested, so skipping it can only raise p. */
+static const double TRACE = 0.25;
+
+static fm_ring_entry *ring_end(const fm_trials *trials) {
+  return fm_entry_at(trials, trials->key_count);
 }
 
-static double ln_p_of(const fm_trial *tried) { return tried->outcome.ln_p + tried->ln_price; }
-
 /* A text is too short only if it is so for every key. */
-static bool is_better(const fm_trial *tried, const fm_trial *best) {
-  if (!best->entry) return true;
-  bool is_short = tried->verdict == FLIPMARK_TOO_SHORT;
-  if (is_short != (best->verdict == FLIPMARK_TOO_SHORT)) return !is_short;
-  return MIN(ln_p_of(tried), 0) < MIN(ln_p_of(best), 0);
+bool fm_trial_is_better(const fm_trial *trial, const fm_trial *other) {
+  bool is_short = trial->verdict == FLIPMARK_TOO_SHORT;
+  if (is_short != (other->verdict == FLIPMARK_TOO_SHORT)) return !is_short;
+  return fm_trial_ln_p(trial) < fm_trial_ln_p(other);
+}
+
+/* ---- Which keys read a text alike ---- */
+
+static bool can_read(const fm_trials *trials, const fm_ring_entry *entry) {
+  return !entry->key->info.words || !fm_forms_are_ids(&trials->forms);
+}
+
+static bool share_units(const fm_ring_entry *a, const fm_ring_entry *b) {
+  return a->key->info.words == b->key->info.words && a->tokenizer.self == b->tokenizer.self &&
+         a->tokenizer.encode == b->tokenizer.encode;
+}
+
+static bool is_first_with_its_units(const fm_trials *trials, const fm_ring_entry *entry) {
+  const fm_ring_entry *first = fm_entry_at(trials, 0);
+  while (!share_units(first, entry)) first++;
+  return first == entry;
+}
+
+static flipmark_status check_ring(const fm_trials *trials) {
+  if (!trials->key_count) return FAIL(ARGUMENT, "the detector has no key; add one first");
+  bool any = false;
+  for (const fm_ring_entry *entry = fm_entry_at(trials, 0); entry < ring_end(trials); entry++) {
+    any |= can_read(trials, entry);
+    if (!fm_forms_are_ids(&trials->forms) && !entry->key->info.words && !fm_tokenizer_of(entry))
+      return FAIL(TOKENIZER,
+                  "key %s has no tokenizer, so it can test only ids; give it the model's",
+                  entry->key->id);
+  }
+  if (any) return FLIPMARK_OK;
+  return FAIL(ARGUMENT, "key %s marks words, which token ids do not show; give it the text",
+              fm_entry_at(trials, 0)->key->id);
+}
+
+/* ---- Cost ---- */
+
+double fm_trials_estimate(const fm_trials *trials, double tokens) {
+  double seconds = trials->model ? FM_MODEL_COST : 0;
+  for (const fm_ring_entry *entry = fm_entry_at(trials, 0); entry < ring_end(trials); entry++) {
+    seconds += fm_key_test_cost(entry->key);
+    if (is_first_with_its_units(trials, entry)) seconds += FM_BYTES_A_TOKEN * FM_SPLIT_COST;
+    if (fm_model_test_helps(trials->model, entry->key))
+      seconds += fm_key_variants(entry->key) * FM_RIVALS_COST;
+  }
+  return seconds * tokens;
+}
+
+/* Light forms are left out, since most texts never come to them. */
+static void expect_work(fm_trials *trials, fm_family family, size_t pass_count, size_t units) {
+  size_t heavy = 0;
+  for (size_t pass = 0; pass < pass_count; pass++)
+    heavy += trials->model ? !pass : !fm_form_is_light(&trials->forms, (fm_form){family, pass});
+  trials->progress.expected = fm_trials_estimate(trials, (double)(MAX(units, 1) * heavy));
 }
 
 static flipmark_status check_work(const flipmark_key *key, double work_a_score, size_t count) {
   double work_a_token = fm_key_variants(key) * work_a_score;
   if (work_a_token * (double)count <= MOST_WORK) return FLIPMARK_OK;
-  return FAIL(ARGUMENT, "key %s can test %.0f tokens at once, and the text has %zu; split it",
-              key->id, floor(MOST_WORK / work_a_token), count);
+  return FAIL(ARGUMENT, "key %s can test %.0f %s at once, and the text has %zu; split it", key->id,
+              floor(MOST_WORK / work_a_token), key->info.words ? "words" : "tokens", count);
 }
 
-static void consider(flipmark_detector *detector, fm_trial *tried) {
-  fm_ring_entry *entry = tried->entry;
-  tried->verdict = fm_verdict(ln_p_of(tried), tried->outcome.scored, detector->options.alpha);
+/* ---- One key in one form ---- */
+
+static void consider(const fm_trials *trials, fm_ring_entry *entry, fm_trial *tried) {
+  tried->verdict = fm_verdict(fm_trial_ln_p(tried), tried->outcome.scored, trials->alpha);
   if (tried->verdict == FLIPMARK_MARKED) {
-    entry->found_several |=
-        entry->found != FLIPMARK_NO_PAYLOAD && entry->found != (int32_t)tried->variant;
-    entry->found = (int32_t)tried->variant;
+    entry->payload_unclear |=
+        entry->payload != FLIPMARK_NO_PAYLOAD && entry->payload != (int32_t)tried->variant;
+    entry->payload = (int32_t)tried->variant;
   }
-  if (is_better(tried, &detector->best)) detector->best = *tried;
+  if (!entry->tried || fm_trial_is_better(tried, &entry->best)) entry->best = *tried;
+  entry->tried = true;
 }
 
-static flipmark_status try_variants(flipmark_detector *detector, fm_trial tried,
-                                    size_t pass_count) {
-  const flipmark_key *key = tried.entry->key;
-  TRY(fm_key_test_set_key(&detector->test, key));
-  tried.tokens = detector->test.count;
-  tried.ln_price +=
-      fm_key_test_ln_price(&detector->test) + log((double)(detector->key_count * pass_count));
+static flipmark_status try_variants(fm_trials *trials, fm_ring_entry *entry, fm_trial tried) {
+  const flipmark_key *key = entry->key;
+  TRY(fm_key_test_set_key(&trials->test, key));
+  tried.units = trials->test.count;
+  tried.ln_price += fm_key_test_ln_price(&trials->test) +
+                    fm_form_ln_price(&trials->forms, tried.form) +
+                    log((double)trials->key_count * (double)MAX(trials->forms.query.one_of, 1));
   for (; tried.variant < fm_key_variants(key); tried.variant++) {
-    TRY(tried.by_model ? fm_model_test_variant(detector->model, key, tried.variant, &tried.outcome)
-                       : fm_key_test_variant(&detector->test, tried.variant, &tried.outcome));
-    detector->least_ln_p = MIN(detector->least_ln_p, tried.outcome.ln_p);
-    consider(detector, &tried);
+    TRY(tried.by_model ? fm_model_test_variant(trials->model, key, tried.variant, &tried.outcome)
+                       : fm_key_test_variant(&trials->test, tried.variant, &tried.outcome));
+    trials->least_ln_p = MIN(trials->least_ln_p, tried.outcome.ln_p);
+    consider(trials, entry, &tried);
   }
   return FLIPMARK_OK;
 }
 
-flipmark_status fm_try_key(flipmark_detector *detector, fm_ring_entry *entry, size_t pass,
-                           size_t pass_count) {
-  bool helped = fm_model_test_helps(detector->model, entry->key);
-  double work = entry->key->info.seed_bits ? SEEDED_WORK : helped ? ASSISTED_WORK : 1;
-  TRY(check_work(entry->key, work, detector->test.count));
-  if (helped && detector->options.whole) return FLIPMARK_OK;
-  fm_trial tried = {.entry = entry, .pass = pass, .ln_price = helped ? -log(FM_PLAIN_SHARE) : 0};
-  return try_variants(detector, tried, pass_count);
+static flipmark_status try_key(fm_trials *trials, fm_ring_entry *entry, fm_form form) {
+  bool helped = fm_model_test_helps(trials->model, entry->key);
+  double work = entry->key->info.seed_bits ? SEEDED_WORK : helped ? MODEL_WORK : 1;
+  TRY(check_work(entry->key, work, trials->test.count));
+  if (helped && trials->test.whole) return FLIPMARK_OK;
+  return try_variants(trials, entry,
+                      (fm_trial){.form = form, .ln_price = helped ? -log(FM_PLAIN_SHARE) : 0});
 }
 
-flipmark_status fm_try_model(flipmark_detector *detector, size_t pass, size_t pass_count) {
-  TRY(fm_model_test_read(detector->model, detector->test.ids, detector->test.count));
-  for (size_t i = 0; i < detector->key_count; i++) {
-    fm_trial tried = {.entry = fm_entry_at(detector, i), .pass = pass, .by_model = true};
-    if (fm_model_test_helps(detector->model, tried.entry->key))
-      TRY(try_variants(detector, tried, pass_count));
+/* ---- The keys that share one's units ---- */
+
+static flipmark_status split_form(fm_trials *trials, const fm_ring_entry *entry, fm_form form,
+                                  bool with_places, flipmark_tokens *units) {
+  TRY(fm_form_split(&trials->forms, form, fm_tokenizer_of(entry), with_places, units));
+  fm_key_test_set_text(&trials->test, units->ids, units->count);
+  return FLIPMARK_OK;
+}
+
+static bool shows_trace(const fm_trials *trials) { return trials->least_ln_p <= log(TRACE); }
+
+static flipmark_status try_family(fm_trials *trials, fm_ring_entry *first, fm_family family) {
+  size_t pass_count;
+  TRY(fm_forms_count(&trials->forms, family, &pass_count));
+  for (fm_form form = {family, 0}; form.pass < pass_count; form.pass++) {
+    if (fm_form_is_light(&trials->forms, form) && !shows_trace(trials)) continue;
+    flipmark_tokens units;
+    TRY(split_form(trials, first, form, false, &units));
+    if (trials->progress.callback && !trials->progress.expected)
+      expect_work(trials, family, pass_count, units.count);
+    TRY(fm_progress_add(&trials->progress, (double)units.count * FM_BYTES_A_TOKEN * FM_SPLIT_COST));
+    for (fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
+      if (share_units(entry, first)) TRY(try_key(trials, entry, form));
   }
   return FLIPMARK_OK;
 }
 
-bool fm_summarise(flipmark_detector *detector) {
-  const fm_trial *best = &detector->best;
-  const fm_ring_entry *entry = best->entry;
-  double ln_p = MIN(ln_p_of(best), 0);
-  bool has_payload = fm_key_variants(entry->key) > 1 && !entry->found_several;
-  detector->result = (flipmark_result){
-      .verdict = best->verdict,
-      .p_value = exp(ln_p),
-      .log10_p = ln_p / M_LN10,
-      .alpha = detector->options.alpha,
-      .key = entry->key,
-      .tokens = best->tokens,
-      .scored = best->outcome.scored,
-      .score = best->outcome.score,
-      .payload = has_payload ? entry->found : FLIPMARK_NO_PAYLOAD,
-      .payload_unclear = entry->found_several,
-      .cleaned = best->pass > 0,
-      .by_model = best->by_model,
-  };
-  return best->verdict == FLIPMARK_MARKED || detector->options.evidence;
+static flipmark_status read_with_model(fm_trials *trials, const fm_ring_entry *entry,
+                                       const flipmark_tokens *units) {
+  (void)entry;
+  return fm_model_test_read(trials->model, units->ids, units->count);
 }
 
-flipmark_status fm_add_details(flipmark_detector *detector) {
-  const fm_trial *best = &detector->best;
-  flipmark_result *result = &detector->result;
-  flipmark_evidence *evidence = NULL;
-  if (detector->options.evidence) {
-    TRY(fm_buffer_reserve(&detector->evidence, best->tokens * sizeof *evidence));
-    result->evidence = evidence =
-        memset(detector->evidence.data, 0, best->tokens * sizeof *evidence);
-  }
-  const flipmark_key *key = best->entry->key;
-  double most_ln_p = log(result->alpha) - best->ln_price;
-  TRY(fm_key_test_set_key(&detector->test, key));
-  TRY(best->by_model ? fm_model_test_report(detector->model, key, best->variant, most_ln_p,
-                                            &detector->stretches, evidence)
-                     : fm_key_test_report(&detector->test, best->variant, most_ln_p,
-                                          &detector->stretches, evidence));
-  if (result->verdict != FLIPMARK_MARKED) return FLIPMARK_OK;
-  TRY(fm_buffer_reserve(&detector->spans, detector->stretches.count * sizeof(flipmark_span)));
-  flipmark_span *spans = detector->spans.data;
-  for (size_t i = 0; i < detector->stretches.count; i++) {
-    const fm_stretch *found = fm_stretches_at(&detector->stretches, i);
-    spans[i] = (flipmark_span){found->start, found->end, 0, 0,
-                               MIN(found->ln_p + best->ln_price, 0) / M_LN10};
-  }
-  result->spans = spans;
-  result->span_count = detector->stretches.count;
+static bool is_helped_with(const fm_trials *trials, const fm_ring_entry *entry,
+                           const fm_ring_entry *first) {
+  return share_units(entry, first) && fm_model_test_helps(trials->model, entry->key);
+}
+
+/* The model reads one form: the one in which the plain test saw most. All have been paid for. */
+static flipmark_status try_model(fm_trials *trials, fm_ring_entry *first, fm_family family) {
+  const fm_ring_entry *best = NULL;
+  for (const fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
+    if (is_helped_with(trials, entry, first) &&
+        (!best || (entry->tried && fm_trial_is_better(&entry->best, &best->best))))
+      best = entry;
+  if (!best) return FLIPMARK_OK;
+  fm_form form = best->tried ? best->best.form : (fm_form){family, 0};
+  /* With no trace of a mark to go by, a disguise is still worth undoing. */
+  if (!shows_trace(trials) && !fm_forms_are_ids(&trials->forms))
+    form = (fm_form){family, fm_last_heavy_pass(&trials->forms.passes[family])};
+  flipmark_tokens units;
+  TRY(split_form(trials, first, form, false, &units));
+  TRY(read_with_model(trials, first, &units));
+  for (fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
+    if (is_helped_with(trials, entry, first))
+      TRY(try_variants(trials, entry, (fm_trial){.form = form, .by_model = true}));
   return FLIPMARK_OK;
+}
+
+static flipmark_status try_units(fm_trials *trials, fm_ring_entry *first) {
+  fm_family family = first->key->info.words ? FM_WORDS : FM_PLAIN_TOKENS;
+  trials->least_ln_p = 0;
+  TRY(try_family(trials, first, family));
+  if (family == FM_PLAIN_TOKENS && shows_trace(trials))
+    TRY(try_family(trials, first, FM_MARKED_UP_TOKENS));
+  return trials->model ? try_model(trials, first, family) : FLIPMARK_OK;
+}
+
+flipmark_status fm_trials_run(fm_trials *trials, const flipmark_query *query) {
+  TRY(fm_forms_start(&trials->forms, query));
+  TRY(check_ring(trials));
+  trials->progress.expected = trials->progress.spent = trials->progress.done = 0;
+  for (fm_ring_entry *entry = fm_entry_at(trials, 0); entry < ring_end(trials); entry++) {
+    entry->tried = entry->payload_unclear = false;
+    entry->payload = FLIPMARK_NO_PAYLOAD;
+  }
+  if (trials->model) fm_model_test_forget(trials->model);
+  for (fm_ring_entry *entry = fm_entry_at(trials, 0); entry < ring_end(trials); entry++)
+    if (can_read(trials, entry) && is_first_with_its_units(trials, entry))
+      TRY(try_units(trials, entry));
+  return FLIPMARK_OK;
+}
+
+flipmark_status fm_trials_return_to(fm_trials *trials, const fm_ring_entry *entry,
+                                    flipmark_tokens *units) {
+  const fm_key_test *test = &trials->test;
+  if (fm_forms_are_ids(&trials->forms)) { /* The test still has them, and perhaps their scores. */
+    *units = (flipmark_tokens){.ids = test->ids, .count = test->count};
+  } else {
+    TRY(split_form(trials, entry, entry->best.form, true, units));
+  }
+  if (units->count != entry->best.units)
+    return FAIL(TOKENIZER, "the tokenizer split one text in two ways; turn off its dropout");
+  return entry->best.by_model ? read_with_model(trials, entry, units)
+                              : fm_key_test_set_key(&trials->test, entry->key);
+}
+
+void fm_trials_free(fm_trials *trials) {
+  fm_model_test_free(trials->model);
+  fm_forms_free(&trials->forms);
+  fm_key_test_free(&trials->test);
+  fm_buffer_free(&trials->ring);
 }

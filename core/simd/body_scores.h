@@ -49,7 +49,7 @@ static words load_pairs(const fm_scoring *how, const flipmark_token *ids, const 
   words at = load_list(positions, count);
   for (uint32_t i = 0; i < how->context; i++)
     lanes->message[2 + i] = load_tokens(ids, at, how->context - i);
-  return load_tokens(ids, at, 0);
+  return load_tokens(ids, at, 0) % FLIPMARK_TOKEN_LIMIT; /* Of a word's id, its stem. */
 }
 
 INLINE void store_scores(double *to, const double from[LANES], size_t count) {

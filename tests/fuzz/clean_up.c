@@ -24,9 +24,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   flipmark_key *key =
       seeded_key(*data, .scheme = schemes[*data % 4], .undetectable = *data == 255 && size < 200);
   flipmark_detector *detector;
-  MUST(flipmark_detector_new(
-      &(flipmark_detector_options){sizeof(flipmark_detector_options), 0.999, *data % 8 == 3, true},
-      &detector));
+  MUST(flipmark_detector_new(&(flipmark_detector_options){.size = sizeof(flipmark_detector_options),
+                                                          .alpha = 0.999,
+                                                          .whole = *data % 8 == 3,
+                                                          .evidence = true},
+                             &detector));
   MUST(flipmark_detector_add_key(
       detector, key, &(flipmark_tokenizer){sizeof(flipmark_tokenizer), NULL, encode_bytes}));
   const flipmark_result *result;

@@ -1,4 +1,5 @@
 #include "detect/model/model_test.h"
+#include "detect/costs.h"
 #include "detect/repeats.h"
 #include "detect/view.h"
 
@@ -20,6 +21,7 @@ struct fm_model_test {
   fm_points table;
   double cumulants[FM_CLASSES];
 
+  bool has_read;
   fm_buffer ids;
   flipmark_reading reading;
 
@@ -29,8 +31,8 @@ struct fm_model_test {
   fm_total_law law;
 };
 
-flipmark_status fm_model_test_new(const flipmark_model *model, const fm_backend *backend,
-                                  bool whole, fm_model_test **test) {
+flipmark_status fm_model_test_new(const flipmark_model *model, const fm_key_test *plain,
+                                  fm_model_test **test) {
   CHECK_SIZE(model, flipmark_model);
   REQUIRE(model->read);
   if (model->window < 2) return FAIL(ARGUMENT, "the model's window must hold at least 2 tokens");
@@ -40,8 +42,9 @@ flipmark_status fm_model_test_new(const flipmark_model *model, const fm_backend 
   if (!made) return FAIL_MEMORY();
   made->model = *model;
   memcpy(made->fingerprint, fingerprint, sizeof fingerprint);
-  made->whole = whole;
-  made->reading.work.backend = backend;
+  made->whole = plain->whole;
+  made->reading.work.backend = plain->backend;
+  made->reading.progress = plain->progress;
   fm_points_fill(&made->table);
   for (size_t i = 0; i < FM_CLASSES; i++)
     made->cumulants[i] = fm_class_cumulant(&made->table.classes[i], NATS_A_POINT);
@@ -49,7 +52,7 @@ flipmark_status fm_model_test_new(const flipmark_model *model, const fm_backend 
 }
 
 static bool is_plain_race(const flipmark_key *key) {
-  return key->scheme->score == FM_SCORE_RACE && !key->info.seed_bits;
+  return key->scheme->score == FM_SCORE_RACE && !key->info.seed_bits && !key->info.words;
 }
 
 bool fm_model_test_helps(const fm_model_test *test, const flipmark_key *key) {
@@ -71,11 +74,19 @@ flipmark_status fm_model_test_suits(const fm_model_test *test, const flipmark_ke
               key->fingerprint);
 }
 
+void fm_model_test_forget(fm_model_test *test) { test->has_read = false; }
+
 flipmark_status fm_model_test_read(fm_model_test *test, const flipmark_token *ids, size_t count) {
+  size_t bytes = count * sizeof *ids;
+  if (test->has_read && count == test->reading.count &&
+      (!count || memcmp(ids, test->ids.data, bytes) == 0))
+    return FLIPMARK_OK;
   test->context = 0;
-  TRY(fm_buffer_reserve(&test->ids, count * sizeof *ids));
-  if (count) memcpy(test->ids.data, ids, count * sizeof *ids);
-  return fm_read_text(&test->reading, &test->model, test->ids.data, count);
+  TRY(fm_buffer_reserve(&test->ids, bytes));
+  if (count) memcpy(test->ids.data, ids, bytes);
+  TRY(fm_read_text(&test->reading, &test->model, test->ids.data, count));
+  test->has_read = true;
+  return FLIPMARK_OK;
 }
 
 /* Returns the token's class, and each rival's share of the rivals' weight. */
@@ -94,8 +105,10 @@ static flipmark_status choose_positions(fm_model_test *test, const flipmark_key 
   size_t contexts;
   TRY(fm_buffer_reserve(&test->positions, reading->count * sizeof(uint32_t)));
   uint32_t *positions = test->positions.data;
-  TRY(fm_find_repeats(reading->ids, reading->count - MIN(reading->count, 1), key->info.context,
-                      key->salt, &test->sums, positions, &contexts, NULL));
+  fm_runs runs = {reading->ids,      reading->count - MIN(reading->count, 1),
+                  key->info.context, false,
+                  key->salt,         reading->progress};
+  TRY(fm_find_repeats(&runs, &test->sums, positions, &contexts, NULL));
   TRY(fm_buffer_reserve(&test->sums, (contexts + 1) * sizeof(double)));
   test->law = (fm_total_law){.table = &test->table, .tails = test->law.tails};
   test->scored = 0;
@@ -156,6 +169,7 @@ static flipmark_status score_text(fm_model_test *test, const flipmark_key *key, 
     int points = fm_points_for(&test->table.classes[kind], waits[0], rest);
     total += points;
     sums[i + 1] = sums[i] + NATS_A_POINT * points - test->cumulants[kind];
+    TRY(fm_progress_add(test->reading.progress, FM_RIVALS_COST));
   }
   *seen = (fm_view){.scores = {.law = {.deviation = 0.5, .ln_tail = tail_of_bets, .tilt = no_tilt},
                                .sums = sums,
@@ -184,8 +198,10 @@ flipmark_status fm_model_test_variant(fm_model_test *test, const flipmark_key *k
 }
 
 flipmark_status fm_model_test_report(fm_model_test *test, const flipmark_key *key, uint32_t variant,
-                                     double most_ln_p, fm_stretches *spans,
-                                     flipmark_evidence *evidence) {
+                                     const fm_report *report) {
+  fm_stretches *spans = report->spans;
+  flipmark_evidence *evidence = report->evidence;
+  double most_ln_p = report->most_ln_p;
   fm_view seen;
   double ln_p;
   TRY(score_text(test, key, variant, &seen, &ln_p));

@@ -11,18 +11,20 @@
 
 typedef struct fm_model_test fm_model_test;
 
-flipmark_status fm_model_test_new(const flipmark_model *model, const fm_backend *backend,
-                                  bool whole, fm_model_test **test);
+/* It takes its settings from the plain test. */
+flipmark_status fm_model_test_new(const flipmark_model *model, const fm_key_test *plain,
+                                  fm_model_test **test);
 /* Says why not, as an error. */
 flipmark_status fm_model_test_suits(const fm_model_test *test, const flipmark_key *key);
 bool fm_model_test_helps(const fm_model_test *test, const flipmark_key *key);
 
-/* Runs the model. */
+/* Call it before each text, since the model may have a new prompt. */
+void fm_model_test_forget(fm_model_test *test);
+/* Runs the model, unless these are the ids that it last read. */
 flipmark_status fm_model_test_read(fm_model_test *test, const flipmark_token *ids, size_t count);
 /* These mirror detect/key_test.h. The outcome has paid for its share, and its score is in nats. */
 flipmark_status fm_model_test_variant(fm_model_test *test, const flipmark_key *key,
                                       uint32_t variant, fm_outcome *outcome);
 flipmark_status fm_model_test_report(fm_model_test *test, const flipmark_key *key, uint32_t variant,
-                                     double most_ln_p, fm_stretches *spans,
-                                     flipmark_evidence *evidence);
+                                     const fm_report *report);
 void fm_model_test_free(fm_model_test *test);

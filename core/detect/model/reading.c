@@ -1,4 +1,5 @@
 #include "detect/model/reading.h"
+#include "detect/costs.h"
 #include "logits/cut.h"
 
 #include <math.h>
@@ -43,7 +44,7 @@ static flipmark_status add_row(flipmark_reading *reading, const flipmark_logits 
                 token);
   make_shortlist(reading->work.backend, &row, token,
                  (fm_shortlist *)reading->shortlists.data + reading->next++);
-  return FLIPMARK_OK;
+  return fm_progress_add(reading->progress, FM_MODEL_COST);
 }
 
 flipmark_status flipmark_reading_add(flipmark_reading *reading, const flipmark_logits *logits) {

@@ -2,6 +2,7 @@
  * so one reading serves every key, and no model can bias a test. */
 #pragma once
 
+#include "detect/progress.h"
 #include "logits/row.h"
 
 enum { FM_RIVALS = 15 };
@@ -15,6 +16,7 @@ typedef struct {
 
 struct flipmark_reading {
   fm_workspace work;
+  fm_progress *progress;
   const flipmark_token *ids;
   size_t count;
   size_t next, end;        /* The positions whose logits are awaited. */
