@@ -10,19 +10,19 @@ import torch
 import transformers
 from fixed_secrets import with_secret
 from flipmark import Key, Sampler
-from flipmark.eval import study
+from flipmark.eval import schemes
 
 CHAT = "{% for m in messages %}<|start|>{{ m.content }}<|end|>{% endfor %}<|start|>"
 
 
-def save_tiny_model(folder, seed, vocabulary=400):
+def save_tiny_model(folder, seed, vocabulary=400, template=CHAT):
     backend = tokenizers.Tokenizer(tokenizers.models.WordLevel(unk_token="?"))
     words = sorted({word for word in topics["types"].split() if word.isalpha()})
     names = ["<|end|>", "<|start|>", "?", *random.Random(0).sample(words, vocabulary - 3)]
     backend.model = tokenizers.models.WordLevel({x: i for i, x in enumerate(names)}, "?")
     backend.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
     transformers.PreTrainedTokenizerFast(
-        tokenizer_object=backend, eos_token="<|end|>", bos_token="<|start|>", chat_template=CHAT
+        tokenizer_object=backend, eos_token="<|end|>", bos_token="<|start|>", chat_template=template
     ).save_pretrained(folder)
     torch.manual_seed(seed)
     config = transformers.LlamaConfig(
@@ -35,19 +35,21 @@ def save_tiny_model(folder, seed, vocabulary=400):
         max_position_embeddings=400,
         initializer_range=0.4,
     )
-    transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    model = transformers.LlamaForCausalLM(config)
+    model.lm_head.weight.data[:3] *= 0.7  # So that most answers are long, and a few end early.
+    model.save_pretrained(folder)
     return str(folder)
 
 
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
-    """Folders of a writer, a judge, and a model with another tokenizer."""
+    """Folders of a writer, a judge, and a model with another tokenizer and no chat template."""
     torch.set_num_threads(1)
     root = tmp_path_factory.mktemp("models")
     return {
         "writer": save_tiny_model(root / "<b>writer", 0),
         "judge": save_tiny_model(root / "judge", 1),
-        "stranger": save_tiny_model(root / "stranger", 2, vocabulary=300),
+        "stranger": save_tiny_model(root / "stranger", 2, vocabulary=300, template=None),
     }
 
 
@@ -65,5 +67,5 @@ def seeded_chance():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Key, "generate", fixed_key)
         patch.setattr(Sampler, "__init__", seeded_start)
-        patch.setattr(study, "secrets", SimpleNamespace(randbits=chance.getrandbits))
+        patch.setattr(schemes, "secrets", SimpleNamespace(randbits=chance.getrandbits))
         yield

@@ -21,6 +21,33 @@ def assert_mean_is(samples, expected):
     assert abs(numpy.mean(samples) - expected) < 5 * stats.sem(samples)
 
 
+def test_gumbel_is_softmax():
+    assert theory.detectability([3, 1, 0, 2.5], 0.8, "gumbel") == pytest.approx(0.674, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "exact", [theory.probabilities, theory.suboptimality, theory.detectability]
+)
+@pytest.mark.parametrize(
+    ("logits", "temperature", "rule", "message"),
+    [
+        ([1, 0], 1, "green-red", "rule must be"),
+        *(([1, 0], heat, "pf", "temperature") for heat in (-1, 0, numpy.nan, numpy.inf)),
+        *((x, 1, "softmax", "logits") for x in ([], 3, [numpy.nan, 0], [numpy.inf], [-numpy.inf])),
+        ([0] * 50_000, 1, "pf", "at most 2048"),
+    ],
+)
+def test_what_has_no_answer_is_refused(exact, logits, temperature, rule, message):
+    with pytest.raises(ValueError, match=message):
+        exact(logits, temperature, rule)
+
+
+@pytest.mark.parametrize(("chances", "bits"), [([2, -1], 1), ([0.2, 0.2], 1), ([0.25] * 4, 1)])
+def test_cgz_needs_probabilities_and_enough_bits(chances, bits):
+    with pytest.raises(ValueError, match="must"):
+        theory.cgz_excess(chances, bits)
+
+
 def test_permute_and_flip_is_a_shuffle_then_coins():
     logits = numpy.array([1.5, 0.2, -1, 1.5, -numpy.inf])
     coins, expected = numpy.exp((logits - 1.5) / 0.7), numpy.zeros(5)

@@ -1,1 +1,5 @@
-"""Compares decoders and watermarks on one model. Run it as `python -m flipmark.eval`."""
+"""Compares decoders and watermarks on a transformers model. See docs/evaluating.md."""
+
+from .entry import run, write_report
+
+__all__ = ["run", "write_report"]

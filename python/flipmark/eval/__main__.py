@@ -1,85 +1,70 @@
 """The command line."""
 
 import argparse
-import json
 import sys
 from pathlib import Path
+from typing import Any
 
-from . import prompts
-from .store import Store, write_whole
-
-_WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
-_JUDGE = "HuggingFaceTB/SmolLM2-360M-Instruct"
+from . import plan, run, write_report
 
 
-def _parse(argv: list[str] | None) -> argparse.Namespace:
+def _parse(argv: list[str] | None) -> dict[str, Any]:
     parser = argparse.ArgumentParser(
         prog="python -m flipmark.eval",
-        description="Compare decoders and watermarks on one model, and write report.html and "
-        "report.json. Run the same command again to go on after an interruption.",
+        description="Compare decoders and watermarks on one model, and write report.html, "
+        "report.json and answers.jsonl. Work that an earlier run in --out finished is reused.",
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--model", metavar="NAME", help=f"a hub name or folder (default: {_WRITER})")
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    add("--model", metavar="NAME", help=f"a hub name or folder (default: {plan.WRITER})")
     add(
         "--judge",
         metavar="NAME",
         help="a larger model with the same tokenizer, which scores and paraphrases the answers "
-        f"(default: {_JUDGE} with the default model, and otherwise none)",
+        f"(default: {plan.JUDGE} in the default model's full report, and otherwise none)",
     )
     add(
         "--prompts",
         metavar="FILE",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
         help='JSON Lines with a "prompt". A row whose "text" is its human continuation is '
         'continued, and any other is asked in a chat, unless "chat" says otherwise',
+        **several,
     )
-    add("--count", metavar="N", type=int, default=12, help="prompts to use (default: %(default)s)")
-    add("--tokens", metavar="N", type=int, default=128, help="in an answer (default: %(default)s)")
-    add("--device", default="cpu", help="a torch device (default: %(default)s)")
+    add("--count", metavar="N", type=int, help="the most prompts to use (default: 12)")
+    add("--tokens", metavar="N", type=int, help="the most in an answer (default: 128)")
+    add(
+        "--schemes",
+        metavar="NAME[:SETTINGS]",
+        help=f"from {', '.join([*plan.KEYED, *plan.BASELINES, *plan.UNMARKED])}; "
+        "as in pf:context=2 or green-red:delta=3,temperature=0",
+        **several,
+    )
+    add("--temperatures", metavar="T", help="(default: 0.5 0.7 1)", **several)
+    add(
+        "--stages",
+        metavar="STAGE",
+        help=f"from {', '.join(plan.STAGES)} (default: all; the first four if work is chosen)",
+        **several,
+    )
+    add("--scheme", dest="own_schemes", metavar="MODULE:CLASS", help="add your own", **several)
+    add("--attack", dest="attacks", metavar="MODULE:FUNCTION", help="from text to text", **several)
+    add("--top-k", metavar="N", type=int, help="0 cuts nothing (default: 50)")
+    add("--trials", metavar="N", type=int, help="on each kind of unmarked text (default: 500)")
+    add("--device", help="a torch device (default: cpu)")
+    add("--from", dest="rows", metavar="FILE", help="only make the report, from an answers.jsonl")
     add("--out", metavar="DIR", type=Path, default="flipmark-eval", help="(default: %(default)s)")
-    options = parser.parse_args(argv)
-    if options.count < 2 or options.tokens < 16:
-        parser.error("--count must be at least 2, and --tokens at least 16")
-    if options.model is None:
-        options.model, options.judge = _WRITER, options.judge or _JUDGE
+    options = vars(parser.parse_args(argv))
+    if "rows" in options and len(options) > 2:
+        parser.error("--from runs nothing, so it takes only --out")
     return options
-
-
-def _run(options: argparse.Namespace) -> Path:
-    available, human = prompts.read(options.prompts)
-    chosen = available[: options.count]
-    if len(chosen) < 2:
-        raise ValueError("an interval needs at least 2 different prompts: add more")
-    print(f"Using {len(chosen)} of {len(available)} distinct prompts.", file=sys.stderr)
-
-    # These take seconds to import, which a mistake in the arguments should not wait for.
-    from . import measure, plan, plots, report, summary
-    from .model import Model
-    from .study import Study
-
-    writer = Model(options.model, options.device)
-    judge = Model(options.judge, options.device) if options.judge else None
-    out: Path = options.out
-    size = plan.Size(len(chosen), options.tokens)
-    study = Study(writer, judge, chosen, human, size, Store(out / "work"))
-    results = summary.summarise(study, measure.measure(study))
-    results["settings"]["prompt_files"] = [path.name for path in options.prompts]
-    write_whole(out / "report.json", json.dumps(results, indent=1, allow_nan=False))
-    pictures = plots.draw_all(results)
-    (out / "plots").mkdir(exist_ok=True)
-    for name, picture in pictures.items():
-        write_whole(out / "plots" / f"{name}.svg", picture)
-    write_whole(out / "report.html", report.page(results, pictures))
-    return out / "report.html"
 
 
 def main(argv: list[str] | None = None) -> int:
     options = _parse(argv)
     try:
-        print(_run(options))
+        (write_report if "rows" in options else run)(**options)
     except ModuleNotFoundError as error:
         print(f'{error}: install flipmark with its extra, "flipmark[eval]"', file=sys.stderr)
         return 2
@@ -89,6 +74,7 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         return 130
+    print(options["out"] / "report.html")
     return 0
 
 

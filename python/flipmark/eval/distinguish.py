@@ -7,7 +7,7 @@ a permutation test of that, so its p-value is valid whatever the answers are lik
 import numpy
 from scipy import sparse
 
-from .marks import runs_of
+from .ngrams import runs_of
 from .theory import Floats
 
 PERMUTATIONS = 9999
@@ -23,10 +23,12 @@ def _agreement(answers: list[list[int]], context: int) -> Floats:
         for row, answer in enumerate(answers)
         for run in set(runs_of(answer, context + 1))
     ]
+    if not entries:
+        return numpy.zeros((len(answers), len(answers)))
     rows, pair_columns, context_columns = numpy.array(entries).T
     ones = numpy.ones(len(rows))
-    has_pair = sparse.csr_array((ones, (rows, pair_columns)))
-    has_context = sparse.csr_array((ones, (rows, context_columns)))
+    has_pair = sparse.csr_array((ones, (rows, pair_columns)), (len(answers), len(pairs)))
+    has_context = sparse.csr_array((ones, (rows, context_columns)), (len(answers), len(contexts)))
     agreeing = numpy.bincount(context_columns, has_pair.sum(0)[pair_columns] - 1)
     meeting = has_context.sum(0) ** 2 - (has_context**2).sum(0)
     usual = sparse.diags_array(agreeing / numpy.maximum(meeting, 1))

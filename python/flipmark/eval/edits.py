@@ -3,13 +3,15 @@
 import random
 import re
 
+from .copying import copied
+
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.5)
 WORD_EDITS = ("deleted", "inserted", "replaced")
 SURROUNDING_WORDS = 1000
 
 
-def name_of(edit: str, share: float) -> str:
-    return f"{share:.0%} {edit}"
+def name_of(edit: str, share: float | None) -> str:
+    return "as written" if edit == "none" else edit if share is None else f"{share:.0%} {edit}"
 
 
 def words_of(text: str) -> list[str]:
@@ -39,16 +41,17 @@ def paste(text: str, human: list[str], chance: random.Random) -> str:
     return "\n\n".join(["".join(around[:cut]), text, "".join(around[cut:])])
 
 
-def all_edits(text: str, human: list[str], chance: random.Random) -> dict[str, str]:
-    """`human` holds the words of human text, in order."""
+def all_edits(
+    text: str, human: list[str], chance: random.Random
+) -> dict[tuple[str, float | None], str]:
+    """By the edit and its share of the words. `human` holds the words of human text, in order."""
     return {
-        "unedited": text,
+        ("copied", None): copied(text),
         **{
-            name_of(edit, share): edit_words(text, edit, share, human, chance)
+            (edit, share): edit_words(text, edit, share, human, chance)
             for edit in WORD_EDITS
             for share in SHARES
         },
-        "half excerpted": excerpt(text, 0.5, chance),
-        "quarter excerpted": excerpt(text, 0.25, chance),
-        "pasted": paste(text, human, chance),
+        **{("excerpted", share): excerpt(text, share, chance) for share in (0.5, 0.25)},
+        ("pasted", None): paste(text, human, chance),
     }

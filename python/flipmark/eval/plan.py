@@ -1,101 +1,174 @@
-"""What is compared, and at which settings."""
+"""What is to be compared, and at which settings."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy
+from . import plugins
 
-from .._sampler import Rule
-from .marks import TOP_K, Mark, TransformersGreenRed, TransformersSynthID
-
+WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+JUDGE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 ALPHAS = (1e-2, 1e-6)
-TEMPERATURE = 0.8  # Of marked answers, wherever it is not varied.
+USUAL_TEMPERATURE = 0.7
+SHORTEST_PREFIX = 8
 
-BEAM_SEARCH, BEAM_WIDTH = "beam search, 4 beams", 4
-GREEDY = "greedy"
-# The options of an unmarked Sampler.
-DECODERS: dict[str, dict[str, Any]] = {
-    GREEDY: {"temperature": 0},
-    "softmax, T 1.0": {"rule": "softmax"},
-    "Permute-and-Flip, T 1.0": {"rule": "pf"},
-    "softmax, T 0.8": {"rule": "softmax", "temperature": 0.8},
-    "Permute-and-Flip, T 0.8": {"rule": "pf", "temperature": 0.8},
-    "top-p 0.9, T 1.0": {"rule": "softmax", "top_p": 0.9},
-    f"top-k {TOP_K}, T 1.0": {"rule": "softmax", "top_k": TOP_K},
+KEYED = ("pf", "gumbel", "green-red", "unigram", "cgz")
+UNMARKED = ("softmax", "permute-and-flip", "beam-search")
+BASELINES = {
+    "synthid": "flipmark.eval.baselines:SynthID",
+    "transformers-green-red": "flipmark.eval.baselines:GreenRed",
 }
-SAMPLED = [name for name in DECODERS if name != GREEDY]
+_NAMES = (*KEYED, *UNMARKED, *BASELINES)
 
-# The options of Key.generate.
-KEYS: dict[str, dict[str, Any]] = {
-    "pf": {"scheme": "pf"},
-    "gumbel": {"scheme": "gumbel"},
-    "green-red": {"scheme": "green-red"},
-    "unigram": {"scheme": "unigram"},
-    "cgz": {"scheme": "cgz"},
-    "undetectable gumbel": {"scheme": "gumbel", "undetectable": True},
-    "undetectable pf": {"scheme": "pf", "undetectable": True},
-    "pf, context 2": {"scheme": "pf", "context": 2},
-    "pf, 1,000 payloads": {"scheme": "pf", "variants": 1000},
-}
-SYNTHID, THEIR_GREEN_RED = "transformers SynthID", "transformers green-red"
-BASELINES: dict[str, Callable[[str, int, int], Mark]] = {
-    SYNTHID: TransformersSynthID,
-    THEIR_GREEN_RED: TransformersGreenRed,
-}
-MARKS = [*KEYS, *BASELINES]
+QUICK_STAGES = ("perplexity", "length", "edits", "false-positives")
+STAGES = (*QUICK_STAGES, "model", "paraphrase", "long", "keyless", "decoders")
 
-RACES = ["pf", "gumbel"]
-SEEDED = ["cgz", "undetectable gumbel", "undetectable pf"]
-MAIN_MARKS = [*RACES, "green-red", "unigram", *SEEDED, SYNTHID]
-JUDGED_MARKS = [*RACES, "green-red", "unigram", SYNTHID]
-PARAPHRASED = [*RACES, "green-red", "unigram", "undetectable gumbel", SYNTHID]
-# Permute-and-Flip is greedier, so it needs more heat to cover the same perplexities.
-SWEEPS = {
-    "pf": (0.6, TEMPERATURE, 1.0, 1.2),
-    "gumbel": (0.4, 0.6, TEMPERATURE, 1.0),
-    **{name: (0.5, TEMPERATURE, 1.0) for name in ("green-red", "unigram", SYNTHID)},
-}
-# What the many answers to one prompt are compared with. The last is a control.
-UNMARKED: dict[str, Rule] = {
-    "unmarked Permute-and-Flip": "pf",
-    "unmarked softmax": "softmax",
-    "unmarked softmax, again": "softmax",
-}
-EXACT_TEMPERATURES = numpy.arange(4, 33) / 20
+_TEMPERATURES = (0.5, USUAL_TEMPERATURE, 1.0)
+_SWEPT = ["pf", "gumbel", "green-red", "unigram", "synthid"]
+_AT_ONE_TEMPERATURE = [
+    "cgz",
+    "gumbel:undetectable",
+    "pf:undetectable",
+    "pf:variants=1000",
+    "transformers-green-red",
+]
 
 
 @dataclass(frozen=True)
-class Size:
-    """How much is measured. All of it follows from the number of prompts and the length."""
+class Spec:
+    """A scheme with its settings, as in `pf:context=2`."""
 
-    prompts: int
+    scheme: str
+    settings: str = ""
+    plugin: plugins.Plugin | None = field(default=None, repr=False)
+
+    @property
+    def name(self) -> str:
+        return f"{self.scheme}:{self.settings}" if self.settings else self.scheme
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return options_of(self.settings)
+
+    @property
+    def is_marked(self) -> bool:
+        return self.plugin is not None or self.scheme in KEYED
+
+
+Arm = tuple[Spec, float]  # And its temperature.
+
+
+def _value(text: str) -> object:
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def options_of(settings: str) -> dict[str, Any]:
+    parts = (setting.partition("=") for setting in settings.split(",") if setting)
+    return {name.replace("-", "_"): _value(text) if given else True for name, given, text in parts}
+
+
+def _temperature(value: Any) -> float:
+    number = _value(value) if isinstance(value, str) else value
+    if isinstance(number, str | bool) or not 0 <= number < math.inf:  # type: ignore[operator]
+        raise ValueError(f"a temperature must be a number from 0 up, not {value!r}")
+    return float(number)  # type: ignore[arg-type]
+
+
+def _split(items: Any, separator: str = ",") -> list[Any]:
+    """Takes one item or several, and lists with commas too."""
+    several = items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+    return [
+        x
+        for item in several
+        for x in (re.split(separator, item) if isinstance(item, str) else [item])
+    ]
+
+
+def parse(source: Any) -> tuple[Spec, float | None]:
+    """With the temperature, if the settings fix one."""
+    if not isinstance(source, str):
+        plugin = plugins.load(source)
+        return Spec(plugin.name, "", plugin), None
+    scheme, *settings = re.split("[:,]", source)
+    if scheme in _NAMES:
+        found = plugins.load(BASELINES[scheme]) if scheme in BASELINES else None
+    elif settings and settings[0][:1].isupper() or scheme.endswith(".py"):
+        found = plugins.load(":".join([scheme, *settings[:1]]))
+        scheme, settings = found.name, settings[1:]
+    else:
+        raise ValueError(f"{scheme!r} is no scheme: choose {', '.join(_NAMES)}, or module:Class")
+    fixed = options_of(",".join(settings)).get("temperature")
+    kept = sorted(x for x in settings if x and not x.startswith("temperature="))
+    return Spec(scheme, ",".join(kept), found), None if fixed is None else _temperature(fixed)
+
+
+def usual(temperatures: Iterable[float]) -> float:
+    """The temperature at which a scheme is shown when there is room for only one."""
+    return min(temperatures, key=lambda each: (round(abs(each - USUAL_TEMPERATURE), 6), each))
+
+
+def choose_arms(schemes: Any, own_schemes: Any, temperatures: Any) -> list[Arm]:
+    heats = [_temperature(x) for x in _split(temperatures or _TEMPERATURES)]
+    # A comma starts another scheme only before a scheme's name. Other commas part settings.
+    named = _split(schemes, f",(?=(?:{'|'.join(_NAMES)})(?:[:,]|$))") if schemes else _SWEPT
+    arms: list[Arm] = []
+    for spec, fixed in map(parse, [*named, *_split(own_schemes, "$^")]):
+        arms += [(spec, heat) for heat in (heats if fixed is None else [fixed])]
+    if not schemes:
+        arms += [(parse(name)[0], usual(heats)) for name in _AT_ONE_TEMPERATURE]
+    _refuse_namesakes([spec.name for spec in {spec for spec, _ in arms}], "schemes")
+    return list(dict.fromkeys(arms))
+
+
+def choose_attacks(attacks: Any) -> list[plugins.Plugin]:
+    chosen = [plugins.load(source) for source in dict.fromkeys(_split(attacks))]
+    _refuse_namesakes([attack.name for attack in chosen], "attacks")
+    return chosen
+
+
+def _refuse_namesakes(names: Sequence[str], kind: str) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two {kind} are called {name}: rename one")
+
+
+def choose_stages(stages: Any) -> list[str]:
+    chosen = _split(stages)
+    for stage in chosen:
+        if stage not in (*STAGES, "all"):
+            raise ValueError(f"{stage!r} is no stage: choose {', '.join(STAGES)} or all")
+    return [stage for stage in STAGES if stage in chosen or "all" in chosen]
+
+
+@dataclass(frozen=True)
+class Plan:
+    arms: list[Arm]
+    attacks: list[plugins.Plugin]
+    stages: list[str]
     tokens: int
+    top_k: int
+    trials: int
 
     @property
-    def few_prompts(self) -> int:
-        """For the costly parts: long answers and paraphrases."""
-        return min(self.prompts, 6 * max(1, self.prompts // 15))
+    def usual_arms(self) -> list[Arm]:
+        """Each mark at one temperature, for the costly stages."""
+        specs = dict.fromkeys(spec for spec, _ in self.arms if spec.is_marked)
+        return [(spec, usual(heat for x, heat in self.arms if x == spec)) for spec in specs]
 
     @property
-    def long_tokens(self) -> int:
-        return 10 * self.tokens
-
-    @property
-    def repeated_answers(self) -> int:
-        return min(max(2 * self.prompts, 24), 200)
-
-    @property
-    def repeated_tokens(self) -> int:
-        """Enough to get well past the seed of an undetectable key, which is drawn fresh."""
-        return min(self.tokens, 128)
-
-    @property
-    def trials(self) -> int:
-        return 200 * self.prompts
+    def deadlines(self) -> list[int]:
+        """The lengths by which some scheme promises to be found."""
+        return sorted({x for spec, _ in self.arms if (x := spec.options.get("ensure"))})
 
 
-def lengths_up_to(tokens: int) -> list[int]:
-    """The prefixes that are tested: each is about 1.3 times the last."""
-    rising = (round(12 * 1.3**step) for step in range(40))
-    return [*(length for length in rising if length < tokens / 1.1), tokens]
+def prefix_lengths(tokens: int) -> list[int]:
+    """The prefixes of an answer that are tested: each is about 1.25 times the last."""
+    rising = (round(SHORTEST_PREFIX * 1.25**step) for step in range(60))
+    return [length for length in rising if length < tokens]

@@ -1,7 +1,8 @@
 """The report's plots, as SVG, drawn from report.json alone."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -10,198 +11,232 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from . import edits, plan, theory
-from .intervals import Estimate
-from .summary import Section
+from .measures import Section, grouped
+from .panels import (
+    COLOURS,
+    STYLE,
+    as_logarithms,
+    as_shares,
+    band,
+    bars_of,
+    columns_of,
+    count_of,
+    finish,
+    panels,
+)
+from .tables import LOOSE, STRICT, main_edits, rate_name, scheme_name
 
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "flipmark",
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
-    "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#eeeeee",
-    "legend.frameon": False,
-}
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_LOOKS: dict[str, Any] = {
-    "pf": {"color": "#0072b2"},
-    "gumbel": {"color": "#d55e00"},
-    "green-red": {"color": "#009e73"},
-    "unigram": {"color": "#e69f00"},
-    "cgz": {"color": "#cc79a7"},
-    "undetectable gumbel": {"color": "#d55e00", "linestyle": ":"},
-    "undetectable pf": {"color": "#0072b2", "linestyle": ":"},
-    plan.SYNTHID: {"color": "#555555", "linestyle": "--"},
-    plan.THEIR_GREEN_RED: {"color": "#009e73", "linestyle": "--"},
-}
-_STRICT = str(plan.ALPHAS[-1])
+_LOOPING = 0.05  # Repetition above this has lowered a perplexity.
+_BANDS, _BARS = "Bands are 95% intervals.", "Bars are 95% intervals."
 
 
-def rate_name(alpha: float | str) -> str:
-    return f"{float(alpha):.0e}".replace("e-0", "e-")
+def _by_scheme(arms: list[Section]) -> dict[str, list[Section]]:
+    groups = grouped(arms, "name").values()
+    return {scheme_name(x[0]): sorted(x, key=lambda arm: arm["temperature"]) for x in groups}
 
 
-def main_test(tests: Section) -> Any:
-    """A baseline has only the test of the whole text."""
-    return tests.get("default", tests["whole"])
+def _usual(arms: list[Section]) -> dict[str, Section]:
+    """Each scheme at one temperature, which its title names."""
+    chosen = {}
+    for name, group in _by_scheme(arms).items():
+        heat = plan.usual(arm["temperature"] for arm in group)
+        chosen[f"{name}, T\xa0{heat:g}"] = next(x for x in group if x["temperature"] == heat)
+    return chosen
 
 
-def _columns(estimates: Sequence[Estimate]) -> Any:
-    return numpy.array([[x["value"], x["low"], x["high"]] for x in estimates], float).T
+def _about(results: Section, arms: list[Section], counts: list[int]) -> str:
+    settings = results["settings"]
+    is_charged = any(arm["safety_factor"] > 1 for arm in arms)
+    return (
+        f"{settings['model'].rstrip('/').rpartition('/')[2]}, {count_of(counts)} answers a point, "
+        f"of up to {settings['token_limit']} tokens."
+        + " A p marked × is multiplied by that, for a short context."
+        * is_charged
+    )
 
 
-def _band(axes: Any, xs: Sequence[float], estimates: Sequence[Estimate], **look: Any) -> None:
-    values, lows, highs = _columns(estimates)
-    axes.plot(xs, values, **look)
-    axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.07, linewidth=0)
+def _label_points(axes: Any, xs: Any, ys: Any, arms: list[Section], colour: str) -> None:
+    for x, y, arm in zip(xs, ys, arms, strict=True):
+        repeats = arm["repetition"]["value"]
+        text = f"{arm['temperature']:g}" + f" ({repeats:.0%})" * (repeats > _LOOPING)
+        axes.annotate(text, (x, y), (4, -10), textcoords="offset points", size=7.5, color=colour)
 
 
-def _panels(count: int, height: float = 3.4, **sharing: Any) -> tuple[Figure, Any]:
-    figure = Figure((9, height), layout="constrained")
-    return figure, figure.subplots(1, count, **sharing)
+def _trade_off(results: Section, height: Callable[[Section], Any], up: str) -> Figure | None:
+    across = results["settings"]["perplexity"]
+    arms = [x for x in results["answers"] if x["marked"] and x[across] and x[across]["value"]]
+    if not (schemes := _by_scheme(arms)):
+        return None
+    figure, grid = panels(list(schemes))
+    for axes, own in zip(grid, schemes.values(), strict=True):
+        for group in schemes.values():
+            xs, ys = [arm[across] for arm in group], [height(arm) for arm in group]
+            points = columns_of(xs)[0], columns_of(ys)[0]
+            if group is own:
+                look = {"color": COLOURS[0], "ecolor": f"{COLOURS[0]}55", "markersize": 4}
+                axes.errorbar(*points, bars_of(ys), bars_of(xs), "o-", zorder=3, **look)
+                _label_points(axes, *points, group, "0.1")
+            elif len(group) > 1 or len(schemes) < 5:
+                axes.plot(*points, ".-", color="0.8", linewidth=1, markersize=3)
+    low, high = grid[0].get_xlim()
+    is_narrow = high < 5 * max(low, 1)
+    as_logarithms(grid[0].xaxis, (1, 1.5, 2, 2.5, 3, 4, 5, 7) if is_narrow else (1, 2, 5))
+    grid[0].margins(x=0.12)
+    reader = results["settings"]["judge"] or "the writer"
+    caption = (
+        f"{_about(results, arms, [arm['answers'] for arm in arms])} {_BARS} Labels give the "
+        f"temperature, and repetition where it is over {_LOOPING:.0%}. Other schemes are grey."
+    )
+    return finish(figure, f"Perplexity under {reader.rpartition('/')[2]} (log scale)", up, caption)
 
 
-def _legend(figure: Figure, columns: int = 5) -> Figure:
-    entries = {
-        name: handle
-        for axes in figure.axes
-        for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+def _perplexity(results: Section) -> Figure | None:
+    figure = _trade_off(results, lambda x: x["found"][STRICT], f"Found at {rate_name(STRICT)}")
+    if figure:
+        as_shares(figure.axes[0].yaxis)
+        figure.axes[0].set_ylim(-0.12, 1.03)
     return figure
 
 
-def _as_shares(axes: Any, name: str = "Answers found") -> None:
-    axes.set(ylabel=name, ylim=(-0.02, 1.02))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+def _ensure(results: Section) -> Figure | None:
+    if not (deadlines := grouped(results["deadlines"], "deadline")):
+        return None
+    figure, grid = panels([f"Answers that reach {x} tokens" for (x,) in deadlines], 3.2, 2)
+    names = list(_by_scheme(results["deadlines"]))
+    for axes, arms in zip(grid, deadlines.values(), strict=True):
+        for name, group in _by_scheme(arms).items():
+            xs, ys = [x["nats_given_up"] for x in group], [x["missed"] for x in group]
+            points, place = (columns_of(xs)[0], columns_of(ys)[0]), names.index(name)
+            colour, shape = COLOURS[place % len(COLOURS)], "D" if "ensure=" in name else "o"
+            look = {"color": colour, "ecolor": f"{colour}55", "markersize": 5, "label": name}
+            axes.errorbar(*points, bars_of(ys), bars_of(xs), f"{shape}-", **look)
+            _label_points(axes, *points, group, colour)
+    as_shares(grid[0].yaxis)
+    grid[0].set(xlim=(0, None), ylim=(-0.09, 1.03))
+    counts = [arm["answers"] for arm in results["deadlines"]]
+    caption = (
+        f"{_about(results, results['deadlines'], counts)} {_BARS} Labels give the temperature, "
+        f"and repetition where it is over {_LOOPING:.0%}."
+    )
+    across = "Nats a token given up against the best token"
+    return finish(figure, across, f"Missed at {rate_name(STRICT)}", caption)
 
 
-def _length(results: Section) -> Figure:
-    figure, panels = _panels(2, 3.8, sharey=True)
-    lengths = results["settings"]["lengths"]
-    for axes, alpha in zip(panels, plan.ALPHAS, strict=True):
-        for name, look in _LOOKS.items():
-            found = main_test(results["detection"][name])["found"]
-            _band(axes, lengths, [each[str(alpha)] for each in found], label=name, **look)
-        axes.set(title=f"False-positive rate {rate_name(alpha)}", xlabel="Tokens")
-    _as_shares(panels[0])
-    return _legend(figure)
+def _length(results: Section, section: str) -> Figure | None:
+    if not (arms := _usual(results[section])):
+        return None
+    figure, grid = panels(list(arms))
+    for axes, arm in zip(grid, arms.values(), strict=True):
+        tests = arm["tests"]
+        lines = {f"found at {rate_name(x)}": ("default", x) for x in (STRICT, LOOSE)}
+        if section == "with_model":
+            lines = {x: (x, STRICT) for x in tests}
+        for (label, (test, alpha)), colour in zip(lines.items(), COLOURS, strict=False):
+            found = [each[alpha] for each in tests[test]["found"]]
+            band(axes, tests[test]["lengths"], found, label=label, color=colour)
+    as_shares(grid[0].yaxis)
+    counts = [arm["tests"]["default"]["answers"] for arm in arms.values()]
+    caption = f"{_about(results, list(arms.values()), counts)} {_BANDS}"
+    up = f"Found at {rate_name(STRICT)}" if section == "with_model" else "Answers found"
+    return finish(figure, "Tokens tested", up, caption)
 
 
-def _model(results: Section) -> Figure:
-    figure, panels = _panels(2, sharey=True)
-    for axes, name in zip(panels, plan.RACES, strict=True):
-        tests = {test: x for test, x in results["detection"][name].items() if test != "whole"}
-        for (test, power), colour in zip(tests.items(), ("0.5", "C0", "C3"), strict=False):
-            found = [each[_STRICT] for each in power["found"]]
-            text = "text and key alone" if test == "default" else test
-            _band(axes, results["settings"]["lengths"], found, label=text, color=colour)
-        axes.set(title=name, xlabel="Tokens")
-    _as_shares(panels[0], f"Answers found at {rate_name(_STRICT)}")
-    return _legend(figure)
+def _survival(results: Section) -> Figure | None:
+    if not (arms := _usual(results["edits"])):
+        return None
+    names = list(dict.fromkeys(name for arm in arms.values() for name in main_edits(arm)))
+    figure, grid = panels(names, 0.5 + 0.26 * len(arms))
+    counts = []
+    for axes, name in zip(grid, names, strict=True):
+        groups = {y: x["edits"][name] for y, x in enumerate(arms.values()) if name in x["edits"]}
+        counts += [group["answers"] for group in groups.values()]
+        for alpha, colour, shift in ((LOOSE, COLOURS[1], -0.14), (STRICT, COLOURS[0], 0.14)):
+            found = [group["found"][alpha] for group in groups.values()]
+            look = {"color": colour, "markersize": 4, "label": f"found at {rate_name(alpha)}"}
+            places = numpy.array(list(groups)) + shift
+            axes.errorbar(columns_of(found)[0], places, None, bars_of(found), "o", lw=1, **look)
+    grid[0].set_yticks(range(len(arms)), list(arms))
+    grid[0].set(ylim=(len(arms) - 0.5, -0.5), xticks=(0, 0.5, 1))
+    as_shares(grid[0].xaxis)
+    caption = f"{_about(results, list(arms.values()), counts)} {_BARS}"
+    return finish(figure, "Answers found", "", caption)
 
 
-def _perplexity(results: Section) -> Figure:
-    figure, (evidence, found) = _panels(2, 3.8, sharex=True)
-    for name, points in results["temperatures"].items():
-        xs = _columns([point["perplexity"] for point in points])
-        for axes, estimates in (
-            (evidence, [point["evidence"] for point in points]),
-            (found, [point["found"][_STRICT] for point in points]),
-        ):
-            ys = _columns(estimates)
-            bars = abs(ys[1:] - ys[0]), abs(xs[1:] - xs[0])
-            axes.errorbar(xs[0], ys[0], *bars, "none", ecolor=_LOOKS[name]["color"], alpha=0.25)
-            axes.plot(xs[0], ys[0], marker="o", markersize=4, label=name, **_LOOKS[name])
-            axes.set_xlabel("Perplexity under the writing model, as the temperature rises")
-    evidence.set(title="Evidence in a whole answer", ylabel="Mean of -log10 p", ylim=(0, None))
-    found.set_title(f"Detection at a false-positive rate of {rate_name(_STRICT)}")
-    _as_shares(found)
-    return _legend(figure)
+def _edits(results: Section) -> Figure | None:
+    cases = {x: [edits.name_of(x, share) for share in edits.SHARES] for x in edits.WORD_EDITS}
+    needed = {case for each in cases.values() for case in each}
+    if not (arms := _usual([arm for arm in results["edits"] if needed <= arm["edits"].keys()])):
+        return None
+    figure, grid = panels(list(arms))
+    for axes, arm in zip(grid, arms.values(), strict=True):
+        for place, (edit, names) in enumerate(cases.items()):
+            found = [arm["edits"][name]["found"][LOOSE] for name in ("as written", *names)]
+            shares = numpy.array([0, *edits.SHARES]) + 0.006 * (place - 1)
+            look = {"color": COLOURS[place], "ecolor": f"{COLOURS[place]}55", "label": edit}
+            axes.errorbar(shares, columns_of(found)[0], bars_of(found), **look)
+    as_shares(grid[0].yaxis)
+    grid[0].xaxis.set_major_formatter(PercentFormatter(1, 0))
+    counts = [arm["edits"]["as written"]["answers"] for arm in arms.values()]
+    caption = f"{_about(results, list(arms.values()), counts)} {_BARS}"
+    return finish(figure, "Words edited", f"Found at {rate_name(LOOSE)}", caption)
 
 
-def _edits(results: Section) -> Figure:
-    figure, panels = _panels(3, sharey=True)
-    for axes, edit in zip(panels, edits.WORD_EDITS, strict=True):
-        cases = ["unedited", *(edits.name_of(edit, share) for share in edits.SHARES)]
-        for name, look in _LOOKS.items():
-            found = [results["edits"][name][case][_STRICT] for case in cases]
-            _band(axes, (0, *edits.SHARES), found, label=name, **look)
-        axes.set_xlabel(f"Words {edit}")
-        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    _as_shares(panels[0], f"Answers found at {rate_name(_STRICT)}")
-    return _legend(figure)
-
-
-def _false_positives(results: Section) -> Figure:
-    figure, panels = _panels(2, 3.8, sharey=True)
-    for axes, (source, marks) in zip(panels, results["false_positives"].items(), strict=True):
-        for name, look in _LOOKS.items():
-            stated = [float(each) for each in marks[name]["flagged"]]
-            _band(axes, stated, list(marks[name]["flagged"].values()), label=name, **look)
+def _false_positives(results: Section) -> Figure | None:
+    if not (schemes := results["false_positives"]):
+        return None
+    figure, grid = panels(list(schemes))
+    counts = [each["trials"] for sources in schemes.values() for each in sources.values()]
+    floor = min(0.5 / max(counts), 5e-4)
+    for axes, sources in zip(grid, schemes.values(), strict=True):
+        for (source, each), colour in zip(sources.items(), COLOURS, strict=False):
+            stated, found = list(map(float, each["flagged"])), list(each["flagged"].values())
+            band(axes, stated, found, floor, label=f"{source} text", color=colour, marker=".")
         axes.plot(stated, stated, color="black", linewidth=0.7, label="the stated rate")
-        axes.set_yscale("log", nonpositive="mask")
-        axes.set(xscale="log", xlabel="Stated rate", title=f"Unmarked {source} text")
-    panels[0].set(ylabel="Observed rate (0 is not drawn)", ylim=(1e-4, 1))
-    return _legend(figure)
+    as_logarithms(grid[0].xaxis)
+    as_logarithms(grid[0].yaxis)
+    grid[0].set_ylim(floor, 1)
+    caption = (
+        f"{count_of(counts)} trials a line, each under a new key. {_BANDS} "
+        "Where no text was flagged, only the band is drawn."
+    )
+    return finish(figure, "Stated rate", "Share flagged", caption)
 
 
-def _scores(results: Section) -> Figure:
-    figure = Figure((9, 4.2), layout="constrained")
-    for axes, (name, groups) in zip(
-        figure.subplots(2, 4).flat, results["scores"].items(), strict=True
-    ):
-        bins = numpy.histogram_bin_edges(groups["marked"] + groups["unmarked"], 24)
-        for group, colour in (("unmarked", "0.5"), ("marked", "#0072b2")):
-            weights = numpy.full(len(groups[group]), 1 / len(groups[group]))
-            look = {"histtype": "stepfilled", "color": colour, "alpha": 0.6, "label": group}
-            axes.hist(groups[group], bins, weights=weights, **look)
-        axes.set_title(name)
-    figure.supylabel("Share of answers", size=9)
-    return _legend(figure)
+def _two_logits(results: Section) -> Figure | None:
+    if not results["decoders"]:
+        return None
+    gaps = (1.0, 3.0, 6.0)
+    figure, grid = panels([f"Two logits, {gap:g} apart" for gap in gaps])
+    for axes, gap in zip(grid, gaps, strict=True):
+        for rule, colour in zip(theory.RULES, COLOURS, strict=False):
+            xs, ys = (
+                [exact([gap, 0], heat, rule) for heat in numpy.geomspace(0.1, 20, 60)]
+                for exact in (theory.suboptimality, theory.detectability)
+            )
+            axes.plot(xs, ys, label=rule, color=colour)
+    caption = "Exact expectations over keys, as the temperature rises from 0.1 to 20."
+    return finish(figure, "Nats given up", "Gain in score", caption)
 
 
-def _two_logits(_: Section) -> Figure:
-    figure = Figure((9, 5.2), layout="constrained")
-    grid = figure.subplot_mosaic("abe;cde")
-    gaps, temperatures = numpy.linspace(0, 8, 60), numpy.geomspace(0.2, 10, 60)
-    logits = numpy.column_stack([gaps, 0 * gaps])
-    measures = {"Suboptimality": theory.suboptimality, "Detectability": theory.detectability}
-    rows = [("a", "b"), ("c", "d")]
-    for rule, name in zip(theory.RULES, plan.RACES, strict=True):
-        look = {"label": "softmax (gumbel)" if name == "gumbel" else name, **_LOOKS[name]}
-        curves = []
-        for (title, exact), (left, right) in zip(measures.items(), rows, strict=True):
-            curves.append([exact(numpy.array([3.0, 0]), each, rule) for each in temperatures])
-            grid[left].plot(gaps, exact(logits, 1, rule), **look)
-            grid[left].set(xlabel="Gap, at temperature 1", ylabel=title)
-            grid[right].semilogx(temperatures, curves[-1], **look)
-            grid[right].set(xlabel="Temperature, at a gap of 3")
-        grid["e"].plot(*curves, **look)
-    grid["e"].set(xlabel="Suboptimality, at a gap of 3", ylabel="Detectability")
-    return _legend(figure)
-
-
-_PLOTS: dict[str, Callable[[Section], Figure]] = {
-    "length": _length,
-    "model": _model,
+PLOTS: dict[str, Callable[[Section], Figure | None]] = {
     "perplexity": _perplexity,
+    "evidence": partial(_trade_off, height=lambda arm: arm["evidence"], up="Mean of -log10 p"),
+    "ensure": _ensure,
+    "length": partial(_length, section="length"),
+    "model": partial(_length, section="with_model"),
+    "survival": _survival,
     "edits": _edits,
     "false-positives": _false_positives,
-    "scores": _scores,
     "two-logits": _two_logits,
 }
 
 
 def draw_all(results: Section) -> dict[str, str]:
     pictures = {}
-    with matplotlib.rc_context(_STYLE):
-        for name, draw in _PLOTS.items():
-            text = io.StringIO()
-            draw(results).savefig(text, format="svg", metadata={"Date": None})
-            pictures[name] = text.getvalue()
+    with matplotlib.rc_context(STYLE):
+        for name, draw in PLOTS.items():
+            if figure := draw(results):
+                text = io.StringIO()
+                figure.savefig(text, format="svg", metadata={"Date": None})
+                pictures[name] = text.getvalue()
     return pictures

@@ -31,7 +31,7 @@ _OPENINGS = [
 @dataclass(frozen=True)
 class Prompt:
     text: str
-    chat: bool  # A message to answer, and not a document to continue.
+    chat: bool | None  # A message to answer, and not a document to continue. None: if it can be.
 
 
 def _interleave(groups: list[list[Prompt]]) -> list[Prompt]:
@@ -44,8 +44,8 @@ def _parse_row(line: str) -> tuple[Prompt, str]:
     if not isinstance(row, dict) or not isinstance(row.get("prompt"), str):
         raise ValueError('it has no "prompt" string')
     human = "" if row.get("text") is None else row["text"]
-    chat = row.get("chat", not human)
-    if not isinstance(human, str) or not isinstance(chat, bool):
+    chat = row.get("chat", False if human else None)
+    if not isinstance(human, str) or not isinstance(chat, bool | None):
         raise ValueError('"text" must be a string, and "chat" true or false')
     if not row["prompt"].strip():
         raise ValueError("its prompt is empty")
@@ -77,7 +77,7 @@ def read(paths: list[Path]) -> tuple[list[Prompt], list[str]]:
     """Gives distinct prompts and human texts. Python's own manual stands in for the latter."""
     files = [_read_file(path) for path in paths]
     groups = [[prompt for prompt, _ in rows] for rows in files] or [
-        [Prompt(text, True) for text in _QUESTIONS],
+        [Prompt(text, None) for text in _QUESTIONS],
         [Prompt(text, False) for text in _OPENINGS],
     ]
     human = [text for rows in files for _, text in rows if text.strip()]

@@ -2,15 +2,17 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Callable
 from html import escape
+from typing import Any, NamedTuple
 
 from . import edits, tables
-from .summary import Section
+from .measures import Section
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem;
        color: #222; background: #fff; overflow-wrap: break-word }
-h2 { margin-top: 2.5rem } img { width: 100%; max-width: 60rem }
+h2 { margin-top: 2.5rem } img { max-width: 100%; display: block; margin: 1rem 0 }
 div { overflow-x: auto; margin: 1rem 0 }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .7rem; text-align: left; border-bottom: 1px solid #ddd }
@@ -18,13 +20,123 @@ td { white-space: nowrap } small { color: #666 }
 """
 
 
+class _Part(NamedTuple):
+    title: str
+    figures: str  # Its section of report.json. The part is left out if that is empty.
+    table: Callable[[Any], tables.Table]
+    plots: tuple[str, ...]
+    method: str
+
+
+_PARTS = [
+    _Part(
+        "Detection against perplexity",
+        "answers",
+        tables.strength,
+        ("perplexity", "evidence"),
+        "Higher and further left is better. flipmark's schemes get its default test, which pays "
+        "for its searches; other schemes get their own. A p-value marked ×100 has been multiplied "
+        "by that, for a short context. AUROC and the empirical rate are against the texts of the "
+        "false-positive trials; that rate's interval takes its threshold as given.",
+    ),
+    _Part(
+        "Quality",
+        "answers",
+        tables.quality,
+        (),
+        "Perplexity is e to the mean surprisal, at temperature 1. Nats given up are the best "
+        "logit less the chosen one, for each token. Repetition is the share of 5-grams that came "
+        "earlier in the answer; loops lower perplexity.",
+    ),
+    _Part(
+        "At equal perplexity",
+        "equal_perplexity",
+        tables.equal_perplexity,
+        (),
+        "The first scheme's figure is interpolated between its temperatures. Evidence is the mean "
+        "of -log10 p, and tokens are the median needed for 1e-6.",
+    ),
+    _Part(
+        "Making sure",
+        "deadlines",
+        tables.deadlines,
+        ("ensure",),
+        "Only answers that reach the length count, and each is tested as it stood then.",
+    ),
+    _Part(
+        "Detection against length",
+        "length",
+        tables.tokens_needed,
+        ("length",),
+        "The median tokens until p first falls to each rate. An answer that ends unfound counts "
+        "as never found. The whole test searches for nothing, and pays no factor for its context.",
+    ),
+    _Part(
+        "With a model's help", "with_model", tables.tokens_needed, ("model",), "It is the writer."
+    ),
+    _Part(
+        "Seeded marks at length",
+        "long",
+        tables.tokens_needed,
+        (),
+        "End tokens are masked, and each answer goes on until it is found.",
+    ),
+    _Part(
+        "What survives editing",
+        "edits",
+        tables.edited,
+        ("survival", "edits"),
+        "A copied answer is rendered as Markdown, and read as a browser copies it. Edits fall on "
+        "random words, and new words come from the human text. A pasted answer lies among up to "
+        f"{edits.SURROUNDING_WORDS:,} words of that. The judge paraphrases, or else the writer.",
+    ),
+    _Part(
+        "False positives",
+        "false_positives",
+        tables.false_positives,
+        ("false-positives",),
+        "Each trial tests one text under a new key. Human texts are the prompts' continuations "
+        "or, if they have none, pages of Python's manual. The model's texts are unmarked answers. "
+        "A valid test stays on or below the diagonal.",
+    ),
+    _Part(
+        "Can the mark be seen without the key?",
+        "told_apart",
+        tables.told_apart,
+        (),
+        "Many answers to the first prompt under one key, beside unmarked ones. A permutation test "
+        "asks whether answers in a set agree unusually often on what follows a context. A no says "
+        "only that this test failed.",
+    ),
+    _Part(
+        "Decoders",
+        "decoders",
+        tables.decoders,
+        ("two-logits",),
+        "Diversity is the share of an answer's 4-grams that a second answer, under the same key, "
+        "lacks. Draws are timed from Python between the model's steps, with cold caches.",
+    ),
+    _Part(
+        "Beside the paper",
+        "beside_the_paper",
+        tables.beside_the_paper,
+        (),
+        "Perplexity under Permute-and-Flip over that under softmax, here and in Zhao, Li and Wang "
+        "(arXiv:2402.05864).",
+    ),
+]
+
+
 def _cell(text: str) -> str:
     return re.sub(r"\(\S+ to \S+\)$", r"<small>\g<0></small>", escape(text))
 
 
 def _table(table: tables.Table) -> str:
-    heading = "".join(f"<th>{escape(text)}</th>" for text in table[0])
-    rows = ("".join(f"<td>{_cell(text)}</td>" for text in row) for row in table[1:])
+    """Columns that hold nothing are left out."""
+    columns = [x for x in zip(*table, strict=True) if set(x[1:]) != {"–"}]
+    names, *lines = zip(*columns, strict=True)
+    heading = "".join(f"<th>{escape(text)}</th>" for text in names)
+    rows = ("".join(f"<td>{_cell(text)}</td>" for text in line) for line in lines)
     body = "".join(f"<tr>{row}</tr>\n" for row in rows)
     return f"<div><table><tr>{heading}</tr>\n{body}</table></div>"
 
@@ -38,150 +150,25 @@ def _picture(svg: str, description: str) -> str:
     return f'<img alt="{escape(description)}" src="{source}">'
 
 
-def _introduction(results: Section) -> list[str]:
+def page(results: Section, pictures: dict[str, str]) -> str:
     settings = results["settings"]
-    kinds = " and ".join(f"{count} for {kind}" for kind, count in settings["prompts"].items())
-    return [
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        _text(f"flipmark on {settings['model']}", "title"),
+        f"<style>{_STYLE}</style>",
         _text(f"Decoders and watermarks on {settings['model']}", "h1"),
         _text(
-            f"Prompts: {kinds}, from {', '.join(settings['prompt_files']) or 'the built-in list'}. "
-            f"Each answer has {settings['tokens']} tokens, since end tokens are masked. Marked "
-            f"answers use top-k {settings['top_k']} and, unless it is varied, temperature "
-            f"{settings['temperature']}. Every prompt has keys of its own, and marks are found "
-            "from the text. Brackets, bands and bars are 95% intervals; ? is an end that the data "
-            f"leave open. Made by flipmark {settings['flipmark']} on transformers "
-            f"{settings['transformers']}."
-        ),
-        _table(tables.overview(results)),
-        _text(
-            "The two marks from transformers are tested on the whole text, with no search for "
-            "spans. Its green-red gets the exact binomial tail over distinct pairs. SynthID gets "
-            "its authors' weighted mean and a normal tail, so its p-values are approximate; their "
-            "trained Bayesian detector is not run."
+            f"{settings['chats']} chats and {settings['continuations']} continuations, of up to "
+            f"{settings['token_limit']} tokens. The judge is {settings['judge'] or 'absent'}. "
+            "Every prompt has keys of its own, and marks are found from the text. Brackets, bands "
+            "and bars are 95% intervals; ? is an end that the data leave open, and a figure with "
+            "no brackets rests on too few distinct values for any."
         ),
     ]
-
-
-def _decoders(results: Section) -> list[str]:
-    return [
-        _text("Decoders", "h2"),
-        _text(
-            "Perplexity is e to the mean surprisal, at temperature 1. The judge is "
-            f"{results['settings']['judge'] or 'absent: pass --judge'}. Diversity is the share of "
-            "an answer's 4-grams that a second answer lacks; greedy decoding and beam search have "
-            "none. Repetition is the share of 5-grams that came earlier in the answer. A draw is "
-            "timed from Python on the model's rows, as the least of five tries."
-        ),
-        _table(tables.decoders(results)),
-        _text("Perplexity beside the figures of Zhao, Li and Wang (arXiv:2402.05864):"),
-        _table(tables.beside_the_paper(results)),
-        _text("The same measures of marked answers. Second answers have the same key."),
-        _table(tables.marks(results)),
-    ]
-
-
-def _detection(results: Section, pictures: dict[str, str]) -> list[str]:
-    return [
-        _text("Detection against length", "h2"),
-        _picture(pictures["length"], "Detection rate against length, for each mark"),
-        _picture(pictures["model"], "Detection rate against length, with and without a model"),
-        _text(
-            "The median tokens until p first falls to each rate. The default test searches for "
-            "spans and pays for that, and the whole test does not. The model is the one that wrote."
-        ),
-        _table(tables.tokens_needed(results)),
-        _text(f"Seeded marks, on {results['long_answers']['answers']} long answers each:"),
-        _table(tables.long_answers(results)),
-        _text("Detection against perplexity", "h2"),
-        _text(
-            "Permute-and-Flip is greedier than softmax at one temperature, so marks are fairly "
-            "compared at one perplexity. Higher and further left is better. The left plot uses the "
-            "whole test for every mark, and the right one flipmark's default."
-        ),
-        _picture(pictures["perplexity"], "Detection against perplexity, as the temperature moves"),
-        _text(
-            "pf over gumbel at equal perplexity; above 1, pf is ahead. The first ratio is of "
-            "-log10 p, interpolated along the curves above. The second is of the gain in expected "
-            "score, computed exactly for both rules on logits that the model gave, so it has no "
-            "noise from drawing but leaves out how a rule steers later text."
-        ),
-        _table(tables.pf_over_gumbel(results)),
-    ]
-
-
-def _editing(results: Section, pictures: dict[str, str]) -> list[str]:
-    count = results["settings"]["paraphrased"]
-    parts = [
-        _text("What survives editing", "h2"),
-        _text("Edits fall on random words, and new words are drawn from the human text."),
-        _picture(pictures["edits"], "Detection rate against the share of words edited"),
-        _text(
-            "Found at 1e-6 in an excerpt, and when pasted among up to "
-            f"{edits.SURROUNDING_WORDS:,} words of human text:"
-        ),
-        _table(tables.excerpts(results)),
-    ]
-    if not count:
-        return [*parts, _text("Nothing was paraphrased: that needs a model with a chat template.")]
-    return [
-        *parts,
-        _text(
-            f"{count} answers of each mark, paraphrased by the judge, or by the writer if there is "
-            "none. A small model copies some passages and drops others: see the last two columns."
-        ),
-        _table(tables.paraphrases(results)),
-    ]
-
-
-def _unmarked(results: Section, pictures: dict[str, str]) -> list[str]:
-    settings = results["settings"]
-    return [
-        _text("False positives", "h2"),
-        _text(
-            f"Each trial tests the ids of one text under a new key. The {settings['human_texts']} "
-            "human texts are the prompts' continuations or, if they have none, pages of Python's "
-            "manual. The model's texts are the unmarked answers above, greedy ones included. A "
-            "valid test stays on or below the diagonal."
-        ),
-        _picture(pictures["false-positives"], "Observed against stated false-positive rates"),
-        _table(tables.false_positives(results)),
-        _text("Each answer's score per token. For seeded marks, the score is evidence in nats."),
-        _picture(pictures["scores"], "Histograms of the score per token, marked and unmarked"),
-        _text("Can the mark be seen without the key?", "h2"),
-        _text(
-            f"{settings['repeated_answers']} answers of {settings['repeated_tokens']} tokens to "
-            "the first prompt, under one key, beside as many by the same rule unmarked. A "
-            "permutation test asks whether answers in a set agree unusually often on what follows "
-            "a context. A no says only that this test failed. The last row is a control."
-        ),
-        _table(tables.told_apart(results)),
-    ]
-
-
-def _theory(pictures: dict[str, str]) -> list[str]:
-    return [
-        _text("Two logits, exactly", "h2"),
-        _text(
-            "Suboptimality is the best logit less the chosen one, and detectability is the gain "
-            "in score over an unmarked token. Both are expectations over keys."
-        ),
-        _picture(pictures["two-logits"], "Suboptimality and detectability with two logits"),
-    ]
-
-
-def page(results: Section, pictures: dict[str, str]) -> str:
-    return "\n".join(
-        [
-            '<!doctype html><html lang="en"><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            _text(f"flipmark on {results['settings']['model']}", "title"),
-            f"<style>{_STYLE}</style>",
-            *_introduction(results),
-            *_decoders(results),
-            *_detection(results, pictures),
-            *_editing(results, pictures),
-            *_unmarked(results, pictures),
-            *_theory(pictures),
-            "</html>\n",
-        ]
-    )
+    for part in _PARTS:
+        if results[part.figures] and len(table := part.table(results[part.figures])) > 1:
+            parts += [_text(part.title, "h2"), _text(part.method)]
+            parts += [_picture(pictures[x], part.title) for x in part.plots if x in pictures]
+            parts.append(_table(table))
+    return "\n".join([*parts, "</html>\n"])

@@ -1,12 +1,12 @@
-"""Finished work, kept on disk so that an interrupted run goes on where it stopped."""
+"""Finished work, kept on disk so that a later run does only what is new."""
 
 import hashlib
 import json
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from .._key import Key
 
 
 def digest_of(inputs: object) -> str:
@@ -20,26 +20,44 @@ def write_whole(path: Path, text: str) -> None:
 
 
 class Store:
-    """A file is named by a digest of its inputs, so work under other settings is never reused."""
+    """A result is filed under a digest of its inputs, so other settings never get it."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
+        self._shelves: dict[str, dict[str, Any]] = {}
 
-    def _path(self, name: str, inputs: object, suffix: str) -> Path:
-        return self._folder / f"{name}-{digest_of(inputs)}{suffix}"
+    def _path(self, shelf: str) -> Path:
+        return self._folder / f"{re.sub(r'[^A-Za-z0-9.=]+', '-', shelf)[:100]}.jsonl"
 
-    def result(self, name: str, inputs: object, compute: Callable[[], object]) -> Any:
-        path = self._path(name, inputs, ".json")
+    def _shelf(self, shelf: str) -> dict[str, Any]:
+        if shelf not in self._shelves:
+            path, results = self._path(shelf), self._shelves.setdefault(shelf, {})
+            for line in path.read_bytes().splitlines() if path.exists() else []:
+                with suppress(ValueError):  # A line that an interruption cut short is made again.
+                    results.update(json.loads(line))
+        return self._shelves[shelf]
+
+    def get(self, shelf: str, inputs: object) -> Any:
+        """None if it has not been made."""
+        return self._shelf(shelf).get(digest_of(inputs))
+
+    def put(self, shelf: str, inputs: object, result: object) -> None:
+        entry = {digest_of(inputs): result}
+        self._shelf(shelf).update(entry)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with self._path(shelf).open("a", encoding="utf-8") as file:
+            file.write(f"\n{json.dumps(entry)}")
+
+    def result(self, shelf: str, inputs: object, compute: Callable[[], object]) -> Any:
+        if self.get(shelf, inputs) is None:
+            self.put(shelf, inputs, compute())
+        return self.get(shelf, inputs)
+
+    def key_file(self, inputs: object, generate: Callable[[], str]) -> Path:
+        path = self._folder / "keys" / f"{digest_of(inputs)}.key"
         if not path.exists():
-            write_whole(path, json.dumps(compute()))
-        try:
-            return json.loads(path.read_bytes())
-        except ValueError as error:
-            raise ValueError(f"{path} is damaged: delete it, and it will be made again") from error
-
-    def key(self, inputs: object, generate: Callable[[], Key]) -> Key:
-        path = self._path("mark", inputs, ".key")
-        if not path.exists():
-            generate().save(path)
-        return Key.load(path)
+            secret = generate()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.with_name(f"{path.name}.partial").touch(0o600)
+            write_whole(path, secret)
+        return path

@@ -2,14 +2,27 @@
 
 from collections.abc import Callable
 
-from . import distinguish, edits, plan
+from . import comparison, distinguish, edits, measures, plan
 from .intervals import Estimate
-from .plots import main_test, rate_name
-from .summary import Section
+from .measures import Section
 
 Table = list[list[str]]
-_LOOSE, _STRICT = map(str, plan.ALPHAS)
+LOOSE, STRICT = map(str, plan.ALPHAS)
 _CAUGHT = 0.001
+
+
+def rate_name(alpha: float | str) -> str:
+    return (
+        f"{float(alpha):.0%}"
+        if float(alpha) >= 0.01
+        else f"{float(alpha):.0e}".replace("e-0", "e-")
+    )
+
+
+def scheme_name(arm: Section) -> str:
+    """With the factor that its p-values have been charged, if any."""
+    factor = arm.get("safety_factor", 1)
+    return f"{arm['name']} (p ×{factor:g})" if factor > 1 else str(arm["name"])
 
 
 def show(estimate: Estimate | None, form: str = ".2f", beyond: str = "?") -> str:
@@ -19,146 +32,155 @@ def show(estimate: Estimate | None, form: str = ".2f", beyond: str = "?") -> str
     value, low, high = (beyond if x is None else format(x, form) for x in numbers)
     if estimate["low"] is None and estimate["value"] is not None:
         low = "?"
-    return value if value == low == high == beyond else f"{value} ({low} to {high})"
+    is_bare = estimate["low"] is None and estimate["high"] is None
+    return value if is_bare else f"{value} ({low} to {high})"
 
 
 def _percent(estimate: Estimate | None) -> str:
     return show(estimate, ".0%")
 
 
-def _table(heading: list[str], rows: Section, cells: Callable[[Section], list[str]]) -> Table:
-    return [heading, *([name, *cells(row)] for name, row in rows.items())]
+def _table(heading: list[str], arms: list[Section], lines: Callable[[Section], Table]) -> Table:
+    rows = [[scheme_name(x), f"{x['temperature']:g}", *line] for x in arms for line in lines(x)]
+    return [["Scheme", "T", *heading], *rows]
 
 
-_QUALITY = ["Perplexity", "Judge's perplexity", "Diversity", "Repetition"]
+_QUALITY = [
+    "Answers",
+    "Median tokens",
+    "Perplexity",
+    "Judge's perplexity",
+    "Nats given up",
+    "Repetition",
+]
+_STRENGTH = [
+    "Mean -log10 p",
+    *(f"Found at {rate_name(alpha)}" for alpha in plan.ALPHAS),
+    f"Found at an empirical {rate_name(measures.EMPIRICAL_RATE)}",
+    "AUROC",
+]
 
 
-def _quality(row: Section) -> list[str]:
+def _quality(arm: Section) -> list[str]:
     return [
-        show(row["perplexity"]),
-        show(row.get("judge_perplexity")),
-        _percent(row.get("diversity")),
-        show(row["repetition"], ".1%"),
+        str(arm["answers"]),
+        show(arm["tokens"], ".0f"),
+        *(show(arm[x]) for x in ("perplexity", "judge_perplexity", "nats_given_up")),
+        show(arm["repetition"], ".1%"),
     ]
 
 
-def decoders(results: Section) -> Table:
+def _strength(group: Section) -> list[str]:
+    is_few = group["auroc"] and not group["found_empirically"]
+    return [
+        show(group["evidence"], ".1f"),
+        *map(_percent, group["found"].values()),
+        "too few trials" if is_few else _percent(group["found_empirically"]),
+        show(group["auroc"], ".3f"),
+    ]
+
+
+def quality(arms: list[Section]) -> Table:
+    return _table(_QUALITY, arms, lambda arm: [_quality(arm)])
+
+
+def strength(arms: list[Section]) -> Table:
+    return _table(_STRENGTH, arms, lambda arm: [_strength(arm)] if arm["marked"] else [])
+
+
+def equal_perplexity(entries: list[Section]) -> Table:
+    def line(entry: Section) -> list[str]:
+        if entry["evidence"] is None:
+            return [f"too few answers: {entry['prompts']} of {comparison.FEWEST_PROMPTS}"] * 2
+        if entry["evidence"]["value"] is None:
+            return [f"no temperatures of {entry['reference']} enclose it"] * 2
+        return [show(entry["evidence"]), show(entry["tokens_needed"], beyond="?")]
+
+    reference = entries[0]["reference"]
+    heading = [f"{reference}'s evidence over this", f"{reference}'s tokens over this"]
+    return _table(heading, entries, lambda entry: [line(entry)])
+
+
+def deadlines(arms: list[Section]) -> Table:
     return _table(
-        ["Decoder", *_QUALITY, "Draw, µs", "Model rows a token"],
-        results["decoders"],
-        lambda row: [*_quality(row), show(row["draw_microseconds"], ".1f"), str(row["model_rows"])],
+        ["By token", "Missed", *_QUALITY],
+        arms,
+        lambda arm: [[str(arm["deadline"]), _percent(arm["missed"]), *_quality(arm)]],
     )
 
 
-def beside_the_paper(results: Section) -> Table:
-    table = [["Setting", "Softmax", "Permute-and-Flip", "Ratio"]]
-    for row in results["beside_the_paper"]:
-        source, softmax, pf = row["published"].values()
-        heat = f"T {row['temperature']}"
-        table += [
-            [f"Published: {source}, {heat}", str(softmax), str(pf), f"{pf / softmax:.2f}"],
-            [f"Here: {row['kind']}, {heat}", *(show(row[x]) for x in ("softmax", "pf", "ratio"))],
-        ]
-    return table
+def tokens_needed(arms: list[Section]) -> Table:
+    def line(test: str, power: Section) -> list[str]:
+        medians = (
+            show(x, ".0f", f">{power['lengths'][-1]}") for x in power["tokens_needed"].values()
+        )
+        return [test, str(power["answers"]), *medians]
+
+    heading = ["Test", "Answers", *(f"Tokens to {rate_name(alpha)}" for alpha in plan.ALPHAS)]
+    return _table(heading, arms, lambda arm: [line(*each) for each in arm["tests"].items()])
 
 
-def marks(results: Section) -> Table:
-    return _table(["Mark", *_QUALITY], results["marks"], _quality)
+def main_edits(arm: Section) -> list[str]:
+    """Random edits of words at one share, and every other kind."""
+    lesser = [edits.name_of(x, y) for x in edits.WORD_EDITS for y in edits.SHARES if y != 0.3]
+    return [name for name in arm["edits"] if name not in lesser]
 
 
-def tokens_needed(results: Section) -> Table:
-    settings = results["settings"]
-    strict = rate_name(_STRICT)
-    kinds = [f"{strict}, {kind}" for kind in settings["prompts"]]
-    table = [["Mark", "Test", rate_name(_LOOSE), strict, *kinds]]
-    for name, tests in results["detection"].items():
-        for test, power in tests.items():
-            if test == "whole" and name in plan.SEEDED:
-                continue  # Seeds are searched in either case.
-            medians = [*power["tokens_needed"].values(), *power["tokens_needed_by_kind"].values()]
-            table.append([name, test, *(show(x, ".0f", f">{settings['tokens']}") for x in medians)])
-    return table
+def edited(arms: list[Section]) -> Table:
+    def line(name: str, group: Section) -> list[str]:
+        return [name, str(group["answers"]), *_strength(group), _percent(group["kept"])]
+
+    return _table(
+        ["Edit", "Answers", *_STRENGTH, "5-grams kept"],
+        arms,
+        lambda arm: [line(name, arm["edits"][name]) for name in main_edits(arm)],
+    )
 
 
-def overview(results: Section) -> Table:
-    beyond = f">{results['settings']['tokens']}"
+def false_positives(schemes: Section) -> Table:
     return [
-        ["Mark", "Perplexity", f"Tokens to {rate_name(_STRICT)}", "Found, 10% of words replaced"],
+        ["Scheme", "Text", "Trials", "Flagged at a stated 10%", "Flagged at a stated 1%"],
         *(
             [
                 name,
-                show(results["marks"][name]["perplexity"]),
-                show(main_test(tests)["tokens_needed"][_STRICT], ".0f", beyond),
-                _percent(results["edits"][name][edits.name_of("replaced", 0.1)][_STRICT]),
+                source,
+                f"{x['trials']:,}",
+                *(show(x["flagged"][y], ".1%") for y in ("0.1", LOOSE)),
             ]
-            for name, tests in results["detection"].items()
+            for name, sources in schemes.items()
+            for source, x in sources.items()
         ),
     ]
 
 
-def long_answers(results: Section) -> Table:
-    limit = results["long_answers"]["limit"]
-    return _table(
-        ["Mark", f"Tokens to {rate_name(_STRICT)}", f"Found within {limit}", "Nats a token"],
-        results["long_answers"]["marks"],
-        lambda row: [
-            show(row["tokens_needed"], ".0f", f">{limit}"),
-            _percent(row["found"]),
-            show(row["surprisal"]),
-        ],
-    )
+def told_apart(entries: list[Section]) -> Table:
+    def line(entry: Section) -> list[str]:
+        verdict = "yes" if entry["p_value"] <= _CAUGHT else "no"
+        return [entry["compared_with"], str(entry["answers"]), f"{entry['p_value']:.2g}", verdict]
 
-
-def pf_over_gumbel(results: Section) -> Table:
-    return _table(
-        ["gumbel's temperature", "Evidence, as written", "Expected gain, on the same logits"],
-        {str(row["gumbel_temperature"]): row for row in results["pf_over_gumbel"]},
-        lambda row: [show(row["evidence_as_written"]), show(row["gain_on_the_same_logits"], ".3f")],
-    )
-
-
-def excerpts(results: Section) -> Table:
-    cases = ["unedited", "half excerpted", "quarter excerpted", "pasted"]
-    return _table(
-        ["Mark", *map(str.capitalize, cases)],
-        results["edits"],
-        lambda row: [_percent(row[case][_STRICT]) for case in cases],
-    )
-
-
-def paraphrases(results: Section) -> Table:
-    found = [f"Found at {rate_name(alpha)}" for alpha in plan.ALPHAS]
-    return _table(
-        ["Mark", *found, "Median tokens", "5-grams kept"],
-        results["paraphrases"],
-        lambda row: [
-            *map(_percent, row["found"].values()),
-            show(row["tokens"], ".0f"),
-            _percent(row["kept"]),
-        ],
-    )
-
-
-def false_positives(results: Section) -> Table:
-    human, model = results["false_positives"].values()
-    return [
-        ["Mark", "Trials of each", "Human text, at a stated 1%", "Model text, at a stated 1%"],
-        *(
-            [name, f"{row['trials']:,}"]
-            + [show(each[name]["flagged"][_LOOSE], ".2%") for each in (human, model)]
-            for name, row in human.items()
-        ),
-    ]
-
-
-def told_apart(results: Section) -> Table:
     least = 1 / (distinguish.PERMUTATIONS + 1)
+    heading = ["Compared with", "Answers", f"p (at least {least})", f"Told apart at {_CAUGHT}"]
+    return _table(heading, entries, lambda entry: [line(entry)])
+
+
+def decoders(arms: list[Section]) -> Table:
     return _table(
-        ["Answers", "Compared with", f"p (at least {least})", f"Told apart at {_CAUGHT}"],
-        results["told_apart"],
-        lambda row: [
-            row["compared_with"],
-            f"{row['p_value']:.2g}",
-            "yes" if row["p_value"] <= _CAUGHT else "no",
-        ],
+        [*_QUALITY, "Diversity", "Draw, µs"],
+        arms,
+        lambda x: [[*_quality(x), _percent(x["diversity"]), show(x["draw_microseconds"], ".0f")]],
     )
+
+
+def beside_the_paper(entries: list[Section]) -> Table:
+    def line(entry: Section) -> list[str]:
+        is_few = entry["prompts"] < comparison.FEWEST_PROMPTS
+        few = f"too few answers: {entry['prompts']} of {comparison.FEWEST_PROMPTS}"
+        paper = f"{entry['published']['ratio']:.2f}, for {entry['published']['source']}"
+        return [
+            entry["kind"],
+            f"{entry['temperature']:g}",
+            few if is_few else show(entry["ratio"]),
+            paper,
+        ]
+
+    return [["Prompts", "T", "Here", "Published"], *map(line, entries)]
