@@ -20,7 +20,9 @@ def save_tiny_model(folder, seed, vocabulary=400, template=CHAT):
     words = sorted({word for word in topics["types"].split() if word.isalpha()})
     names = ["<|end|>", "<|start|>", "?", *random.Random(0).sample(words, vocabulary - 3)]
     backend.model = tokenizers.models.WordLevel({x: i for i, x in enumerate(names)}, "?")
-    backend.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    backend.pre_tokenizer = tokenizers.pre_tokenizers.Split(
+        tokenizers.Regex(r"[a-zA-Z]+|\S"), "removed", invert=True
+    )
     transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend, eos_token="<|end|>", bos_token="<|start|>", chat_template=template
     ).save_pretrained(folder)
