@@ -97,6 +97,12 @@ typedef struct {
   uint32_t source_bits; /* If the engine derives its secret from a number, the bits in that. */
 } flipmark_engine_mark;
 
+typedef enum {
+  FLIPMARK_RULE_DEFAULT, /* The key's rule. With no key, Permute-and-Flip. */
+  FLIPMARK_RULE_PF,
+  FLIPMARK_RULE_SOFTMAX,
+} flipmark_rule;
+
 /* All that is public about a key. What does not apply is 0 or NULL. */
 typedef struct {
   const char *id; /* 16 hex digits. */
@@ -107,8 +113,10 @@ typedef struct {
   const char *fingerprint; /* 16 hex digits. */
   bool biases_logits;      /* A green list: see flipmark_sampler_bias. It marks greedy text too. */
   bool words;
-  const char *splitting; /* A second fingerprint, which keys made by 0.1.0 lack. */
-  const char *warning;   /* Why the secret is at risk. Show it to the user. */
+  const char *splitting;  /* A second fingerprint, which keys made by 0.1.0 lack. */
+  const char *warning;    /* Why the secret is at risk. Show it to the user. */
+  flipmark_rule rule;     /* The law of its draws. */
+  const char *gpu_kernel; /* The CUDA kernel that draws by it, if any does. */
 } flipmark_key_info;
 
 FLIPMARK_CHECKED flipmark_key_generate(const flipmark_key_options *options, flipmark_key **key);
@@ -157,12 +165,6 @@ FLIPMARK_API const char *flipmark_verdict_name(flipmark_verdict verdict);
 /* ---- Samplers: one response each, used by one thread at a time ---- */
 
 typedef struct flipmark_sampler flipmark_sampler;
-
-typedef enum {
-  FLIPMARK_RULE_DEFAULT, /* The key's rule. With no key, Permute-and-Flip. */
-  FLIPMARK_RULE_PF,
-  FLIPMARK_RULE_SOFTMAX,
-} flipmark_rule;
 
 /* Start from FLIPMARK_SAMPLER_DEFAULTS. The order is temperature, top-k, top-p, min-p, and ties at
  * the edge of a cut are kept. */

@@ -183,7 +183,7 @@ DEVICE float sure_floor(const Row &row, const Cut &cut) {
   return target <= 1 ? row.peak : find_edge(row, cut.floor, MASS, target);
 }
 
-/* The lower bound of core/sample/draw.c, in bits, so that warm-up ends where the CPU's would. */
+/* The lower bound of core/logits/draw.c, in bits, so that warm-up ends where the CPU's would. */
 DEVICE float surprisal_of(const Row &row, const Cut &cut, bool permute_and_flip, float value) {
   const double depth = 8;
   const float floor = fminf(sure_floor(row, cut), value);

@@ -11,7 +11,7 @@ static const uint64_t STRIDE = 0x9E3779B97F000001;
 enum { POWERS = 256, BETWEEN_POLLS = 4096 };
 
 static size_t class_size(const flipmark_key *key, size_t layers) {
-  size_t size = key->engine.table ? FM_TABLE_RUN : FM_DECOY_RUN;
+  size_t size = key->imported.table ? FM_TABLE_RUN : FM_DECOY_RUN;
   while (size * layers < key->scheme->recipe->decoys) size *= 2;
   return size;
 }
@@ -39,16 +39,16 @@ flipmark_status fm_bound_by_decoys(const fm_backend *backend, const flipmark_key
                                    const flipmark_token *ids, const uint32_t *positions,
                                    size_t count, fm_progress *progress, fm_buffer *scratch,
                                    double *ln_p) {
-  const fm_engine *engine = &key->engine;
+  const fm_imported *mark = &key->imported;
   /* Layers with one key are one layer, of more weight. */
   struct {
     uint64_t offset;
     double weight;
   } layers[FM_MOST_LAYERS];
   size_t layer_count = 0;
-  for (size_t i = 0; i < engine->layers; i++) {
-    layers[layer_count].offset = engine->offsets[i];
-    layers[layer_count].weight = (double)fm_layer_weight(engine, i);
+  for (size_t i = 0; i < mark->layers; i++) {
+    layers[layer_count].offset = mark->offsets[i];
+    layers[layer_count].weight = (double)fm_layer_weight(mark, i);
     layer_count += layers[layer_count].weight > 0;
   }
 
@@ -65,8 +65,8 @@ flipmark_status fm_bound_by_decoys(const fm_backend *backend, const flipmark_key
   flipmark_status status = FLIPMARK_OK;
   for (size_t first = 0; first < count && !status; first += BETWEEN_POLLS) {
     size_t run = MIN(BETWEEN_POLLS, count - first);
-    backend->count_decoys[key->scheme->score](&how, ids, positions + first, run, offsets, decoys,
-                                              totals);
+    key->scheme->recipe->decoy_counter(backend)(&how, ids, positions + first, run, offsets, decoys,
+                                                totals);
     status = fm_progress_add(progress, (double)(run * decoys) * FM_DECOY_COST);
   }
 

@@ -7,8 +7,8 @@
  * and those totals are the layer's exact law. */
 #pragma once
 
-#include "detect/key_law.h"
 #include "detect/progress.h"
+#include "key/key.h"
 
 /* Chernoff's bound on ln P(the positions score as much as they do). */
 flipmark_status fm_bound_by_decoys(const fm_backend *backend, const flipmark_key *key,

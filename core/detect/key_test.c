@@ -71,7 +71,7 @@ static flipmark_status find_new_pairs(fm_key_test *test, const flipmark_key *key
 
 static bool share_repeats(const flipmark_key *a, const flipmark_key *b) {
   return a->info.context == b->info.context && !a->info.seed_bits == !b->info.seed_bits &&
-         a->scheme->recipe == b->scheme->recipe && a->engine.history == b->engine.history;
+         a->scheme->recipe == b->scheme->recipe && a->imported.history == b->imported.history;
 }
 
 flipmark_status fm_key_test_set_key(fm_key_test *test, const flipmark_key *key) {
@@ -142,7 +142,7 @@ static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *
   for (size_t first = 0; first < test->distinct; first += SCORE_BATCH) {
     size_t count = MIN(SCORE_BATCH, test->distinct - first);
     double *scores = sums + 1 + first;
-    test->backend->score[test->key->scheme->score](&how, test->ids, firsts + first, count, scores);
+    test->key->scheme->scorer(test->backend)(&how, test->ids, firsts + first, count, scores);
     for (size_t i = 0; i < count; i++) scores[i] = sum += scores[i];
     TRY(fm_progress_add(test->progress, (double)count * FM_SCORE_COST));
   }
@@ -189,8 +189,8 @@ static void add_echoes(const fm_key_test *test, fm_outcome *outcome) {
   for (size_t i = 0; i < test->echo_count; i++) {
     fm_scoring how = fm_scoring_of(test->key, 0);
     double score;
-    test->backend->score[test->key->scheme->score](&how, test->ids,
-                                                   (uint32_t *)test->echoes.data + i, 1, &score);
+    test->key->scheme->scorer(test->backend)(&how, test->ids, (uint32_t *)test->echoes.data + i, 1,
+                                             &score);
     outcome->score += score;
     outcome->scored++;
   }
@@ -198,7 +198,7 @@ static void add_echoes(const fm_key_test *test, fm_outcome *outcome) {
 
 static flipmark_status test_seeded(fm_key_test *test, uint32_t variant, const fm_report *report,
                                    double *ln_p) {
-  bool by_pair = test->key->scheme->score != FM_SCORE_DIGITS;
+  bool by_pair = !test->key->scheme->scores_repeats;
   fm_seeded_text text = {test->backend,
                          test->key,
                          test->ids,

@@ -1,9 +1,9 @@
 /* One key's test of one list of ids. Rings and forms are the detector's business. */
 #pragma once
 
-#include "detect/key_law.h"
 #include "detect/progress.h"
 #include "detect/report.h"
+#include "key/key.h"
 #include "stats/windows.h"
 
 /* A word key gives this share of its p-value to the words as they are written, and the rest to any

@@ -44,8 +44,8 @@ static flipmark_status set_echoes_apart(fm_key_test *test, const flipmark_key *k
 
 flipmark_status fm_find_new_contexts(fm_key_test *test, const flipmark_key *key) {
   const fm_recipe *recipe = key->scheme->recipe;
-  fm_noise_namer *name_noise = test->backend->name_noise[key->scheme->score];
-  uint32_t history = test->whole ? key->engine.history : 0;
+  fm_noise_namer *name_noise = recipe->noise_namer ? recipe->noise_namer(test->backend) : NULL;
+  uint32_t history = test->whole ? key->imported.history : 0;
   TRY(fm_buffer_reserve(&test->firsts, (test->count + key->info.context) * sizeof(uint32_t)));
   if (history || name_noise) TRY(fm_buffer_reserve(&test->earlier, test->count * sizeof(uint32_t)));
 

@@ -18,10 +18,9 @@ static const double SEQUEL_EVIDENCE = 1000;
 
 fm_bets fm_bets_of(const flipmark_key *key) {
   fm_law law = fm_law_of(key);
-  double least_excess = key->scheme->score == FM_SCORE_DIGITS ? 0.7 : 0.5; /* Nats a token. */
   fm_bets bets;
   for (int i = 0; i < FM_BET_COUNT; i++)
-    bets.tilts[i] = law.tilt(&law, law.mean + least_excess * (1 << i));
+    bets.tilts[i] = law.tilt(&law, law.mean + key->scheme->least_excess * (1 << i));
   return bets;
 }
 
@@ -175,7 +174,7 @@ static void note_evidence(const gambler *all, const block *bet, flipmark_evidenc
     double scores[BATCH];
     for (; count < BATCH && at < bet->end; at++)
       if (least_start_to_score(all, at) <= bet->start) positions[count++] = at;
-    text->backend->score[text->key->scheme->score](&how, text->ids, positions, count, scores);
+    text->key->scheme->scorer(text->backend)(&how, text->ids, positions, count, scores);
     for (size_t i = 0; i < count; i++) fm_note_evidence(&law, scores[i], &evidence[positions[i]]);
   }
 }

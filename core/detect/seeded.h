@@ -1,9 +1,9 @@
 /* The test of seeded blocks: a gambler bets on every seed, and p is 1 over the greatest wealth. */
 #pragma once
 
-#include "detect/key_law.h"
 #include "detect/progress.h"
 #include "detect/report.h"
+#include "key/key.h"
 #include "stats/windows.h"
 
 fm_bets fm_bets_of(const flipmark_key *key);

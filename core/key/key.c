@@ -41,6 +41,16 @@ static flipmark_status check_range(const flipmark_key *key, fm_setting setting, 
   return FAIL(ARGUMENT, "'%s' is %.10g, but must be from %.10g to %.10g", name, value, least, most);
 }
 
+static flipmark_status complete_imported(flipmark_key *key) {
+  const fm_recipe *recipe = key->scheme->recipe;
+  fm_imported *mark = &key->imported;
+  if (mark->word_count < recipe->least_words || mark->word_count > recipe->most_words)
+    return FAIL(ARGUMENT, "the secret has %zu numbers, and %s takes from %zu to %zu",
+                mark->word_count, key->scheme->name, recipe->least_words, recipe->most_words);
+  fm_imported_digest(mark, &key->secret);
+  return recipe->prepare ? recipe->prepare(mark) : FLIPMARK_OK;
+}
+
 flipmark_status fm_key_complete(flipmark_key *key) {
   flipmark_key_info *info = &key->info;
   TRY(check_range(key, FM_CONTEXT, info->context, 1,
@@ -50,10 +60,10 @@ flipmark_status fm_key_complete(flipmark_key *key) {
   TRY(check_range(key, FM_DELTA, info->delta, 1e-30, MOST_DELTA));
   TRY(check_range(key, FM_SEED_BITS, info->seed_bits, key->scheme->always_seeded, MOST_SEED_BITS));
   TRY(check_range(key, FM_BITS, info->bits, 1, MOST_BITS));
-  TRY(check_range(key, FM_MIX, key->engine.mix, 0, 1));
-  TRY(check_range(key, FM_HISTORY, key->engine.history, 1, MOST_HISTORY));
-  TRY(check_range(key, FM_TABLE_SIZE, key->engine.table_size, LEAST_TABLE, 1 << 24));
-  if (key->scheme->recipe) TRY(fm_engine_complete(&key->engine, key->scheme, &key->secret));
+  TRY(check_range(key, FM_MIX, key->imported.mix, 0, 1));
+  TRY(check_range(key, FM_HISTORY, key->imported.history, 1, MOST_HISTORY));
+  TRY(check_range(key, FM_TABLE_SIZE, key->imported.table_size, LEAST_TABLE, 1 << 24));
+  if (key->scheme->recipe) TRY(complete_imported(key));
   if (256 * info->gamma != fm_key_green_limit(key))
     return FAIL(ARGUMENT, "'gamma' must be a multiple of 1/256; the nearest is %.8g",
                 round(256 * info->gamma) / 256);
@@ -73,12 +83,14 @@ flipmark_status fm_key_complete(flipmark_key *key) {
   info->tokenizer = key->tokenizer;
   info->fingerprint = key->fingerprint[0] ? key->fingerprint : NULL;
   info->splitting = key->splitting[0] ? key->splitting : NULL;
-  if (key->scheme->recipe && fm_engine_secret_bits(&key->engine) <= GUESSABLE_BITS)
+  if (key->scheme->recipe && fm_imported_secret_bits(&key->imported) <= GUESSABLE_BITS)
     fm_key_warn(key,
                 "The secret of key %s is small enough to be guessed from that public id, or from "
                 "marked text; give the engine a random key of 64 bits.",
                 key->id);
-  info->biases_logits = key->scheme->rule == FM_RULE_GREEN;
+  info->biases_logits = key->scheme->biases_logits;
+  info->rule = key->scheme->rule;
+  info->gpu_kernel = info->seed_bits ? NULL : key->scheme->gpu_kernel;
   return FLIPMARK_OK;
 }
 
@@ -120,12 +132,12 @@ static flipmark_status take_mark(flipmark_key *key, const flipmark_engine_mark *
   flipmark_engine_mark own = {0};
   TAKE_STRUCT(&own, mark, flipmark_engine_mark, source_bits);
   REQUIRE(own.secret);
-  key->engine = (fm_engine){.word_count = own.secret_count,
-                            .mix = own.mix,
-                            .history = own.history,
-                            .table_size = own.table_size,
-                            .source_bits = own.source_bits};
-  memcpy(key->engine.words, own.secret, MIN(own.secret_count, FM_MOST_WORDS) * sizeof(uint64_t));
+  key->imported = (fm_imported){.word_count = own.secret_count,
+                                .mix = own.mix,
+                                .history = own.history,
+                                .table_size = own.table_size,
+                                .source_bits = own.source_bits};
+  memcpy(key->imported.words, own.secret, MIN(own.secret_count, FM_MOST_WORDS) * sizeof(uint64_t));
   return FLIPMARK_OK;
 }
 
@@ -235,7 +247,7 @@ void flipmark_key_derive_tag_secret(const flipmark_key *key, uint8_t secret[32])
 void flipmark_key_free(flipmark_key *key) {
   if (!key) return;
   free(key->tokenizer);
-  fm_engine_free(&key->engine);
+  fm_imported_free(&key->imported);
   fm_wipe(key, sizeof *key);
   free(key);
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "key/engine.h"
 #include "key/fingerprint.h"
-#include "key/scheme.h"
+#include "noise/imported.h"
 #include "noise/stream.h"
+#include "schemes/scheme.h"
 
 enum { FM_TOKEN_FORMAT = 1, FM_WORD_FORMAT = 2, FM_MOST_TOKENIZER_NAME = 4096 };
 
@@ -11,7 +11,7 @@ struct flipmark_key {
   flipmark_key_info info; /* Its strings point into this struct, or at `tokenizer`. */
   const fm_scheme *scheme;
   fm_secret secret; /* Of an imported key, a digest of the engine's. */
-  fm_engine engine;
+  fm_imported imported;
   uint64_t salt; /* Keeps a text from choosing its collisions in our hash tables. */
   char id[FM_NAME_SIZE], fingerprint[FM_NAME_SIZE], splitting[FM_NAME_SIZE];
   char *tokenizer;
@@ -36,4 +36,15 @@ static inline uint32_t fm_key_green_limit(const flipmark_key *key) {
 }
 static inline uint32_t fm_key_variants(const flipmark_key *key) {
   return MAX(key->info.variants, 1);
+}
+static inline fm_law fm_law_of(const flipmark_key *key) {
+  return key->scheme->law(&key->info, &key->imported);
+}
+static inline fm_scoring fm_scoring_of(const flipmark_key *key, uint32_t variant) {
+  return (fm_scoring){.secret = &key->secret,
+                      .variant = variant,
+                      .context = key->info.context,
+                      .green_limit = fm_key_green_limit(key),
+                      .bits = key->info.bits,
+                      .imported = &key->imported};
 }

@@ -97,13 +97,13 @@ static flipmark_status read_hex(const char *values[], fm_setting setting, size_t
 /* Another engine's secret is a run of numbers, each of 16 digits. */
 static flipmark_status read_secret(const char *values[], flipmark_key *key) {
   if (!key->scheme->recipe) return read_hex(values, FM_SECRET, 32, &key->secret);
-  uint8_t bytes[sizeof key->engine.words] = {0};
-  size_t count = key->engine.word_count = strlen(values[FM_SECRET]) / 16;
+  uint8_t bytes[sizeof key->imported.words] = {0};
+  size_t count = key->imported.word_count = strlen(values[FM_SECRET]) / 16;
   if (count > FM_MOST_WORDS || !decode_hex(values[FM_SECRET], 8 * count, bytes))
     return FAIL(KEY,
                 "'secret' must be 16 hex digits for each number; restore the file from a copy");
   for (size_t i = 0; i < 8 * count; i++)
-    key->engine.words[i / 8] = key->engine.words[i / 8] << 8 | bytes[i];
+    key->imported.words[i / 8] = key->imported.words[i / 8] << 8 | bytes[i];
   fm_wipe(bytes, sizeof bytes);
   return FLIPMARK_OK;
 }
@@ -163,9 +163,9 @@ static flipmark_status read_key(char *text, const char *folder, flipmark_key *ke
   TRY(read_real(values, FM_DELTA, &key->info.delta));
   TRY(read_count(values, FM_SEED_BITS, &key->info.seed_bits));
   TRY(read_count(values, FM_BITS, &key->info.bits));
-  TRY(read_real(values, FM_MIX, &key->engine.mix));
-  TRY(read_count(values, FM_HISTORY, &key->engine.history));
-  TRY(read_count(values, FM_TABLE_SIZE, &key->engine.table_size));
+  TRY(read_real(values, FM_MIX, &key->imported.mix));
+  TRY(read_count(values, FM_HISTORY, &key->imported.history));
+  TRY(read_count(values, FM_TABLE_SIZE, &key->imported.table_size));
   TRY(read_secret(values, key));
   TRY(check_public_lines(values));
   TRY(read_name(values, FM_FINGERPRINT, key->fingerprint));
@@ -206,11 +206,11 @@ static const char *path_from(const char *folder, const char *path) {
 }
 
 static void write_secret(const flipmark_key *key, char *out) {
-  uint8_t bytes[sizeof key->engine.words];
-  size_t count = key->scheme->recipe ? 8 * key->engine.word_count : sizeof key->secret;
+  uint8_t bytes[sizeof key->imported.words];
+  size_t count = key->scheme->recipe ? 8 * key->imported.word_count : sizeof key->secret;
   if (key->scheme->recipe) {
     for (size_t i = 0; i < count; i++)
-      bytes[i] = (uint8_t)(key->engine.words[i / 8] >> (56 - i % 8 * 8));
+      bytes[i] = (uint8_t)(key->imported.words[i / 8] >> (56 - i % 8 * 8));
   } else {
     fm_secret_to_bytes(&key->secret, bytes);
   }
@@ -221,7 +221,7 @@ static void write_secret(const flipmark_key *key, char *out) {
 void fm_key_to_text(const flipmark_key *key, const char *folder,
                     char text[FLIPMARK_KEY_TEXT_SIZE]) {
   const flipmark_key_info *info = &key->info;
-  char secret[2 * sizeof key->engine.words + 1];
+  char secret[2 * sizeof key->imported.words + 1];
   write_secret(key, secret);
   const double numbers[FM_SETTING_COUNT] = {[FM_FORMAT] = fm_key_format(key),
                                             [FM_CONTEXT] = info->context,
@@ -230,9 +230,9 @@ void fm_key_to_text(const flipmark_key *key, const char *folder,
                                             [FM_DELTA] = info->delta,
                                             [FM_SEED_BITS] = info->seed_bits,
                                             [FM_BITS] = info->bits,
-                                            [FM_MIX] = key->engine.mix,
-                                            [FM_HISTORY] = key->engine.history,
-                                            [FM_TABLE_SIZE] = key->engine.table_size};
+                                            [FM_MIX] = key->imported.mix,
+                                            [FM_HISTORY] = key->imported.history,
+                                            [FM_TABLE_SIZE] = key->imported.table_size};
   const char *words[FM_SETTING_COUNT] = {
       [FM_SCHEME] = info->scheme,
       [FM_UNITS] = "words",

@@ -110,6 +110,15 @@ bool fm_row_has_two_from(const fm_backend *backend, const fm_row *row, float flo
   return backend->collect(row, floor, row->peak, 1, &value, &index) > 1;
 }
 
+bool fm_row_offers_id_between(const fm_row *row, size_t least, size_t beyond) {
+  for (size_t i = row->ids ? 0 : least; i < (row->ids ? row->count : MIN(beyond, row->count));
+       i++) {
+    size_t id = (size_t)fm_row_id(row, i);
+    if (id >= least && id < beyond && fm_row_value(row, i) > -INFINITY) return true;
+  }
+  return false;
+}
+
 void fm_workspace_free(fm_workspace *work) {
   fm_buffer_free(&work->groups);
   fm_buffer_free(&work->green);

@@ -25,4 +25,5 @@ void fm_row_write_back(const fm_row *row);
 /* The greatest entry, with ties going to the lowest id. */
 flipmark_token fm_row_argmax(const fm_backend *backend, const fm_row *row);
 bool fm_row_has_two_from(const fm_backend *backend, const fm_row *row, float floor);
+bool fm_row_offers_id_between(const fm_row *row, size_t least, size_t beyond);
 void fm_workspace_free(fm_workspace *work);

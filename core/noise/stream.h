@@ -13,7 +13,16 @@ enum {
 };
 
 /* The first word of a message. */
-typedef enum { FM_RACE = 1, FM_GREEN, FM_DIGITS, FM_SEED, FM_ID, FM_TAG } fm_purpose;
+typedef enum {
+  FM_RACE = 1,
+  FM_GREEN,
+  FM_DIGITS,
+  FM_SEED,
+  FM_ID,
+  FM_TAG,
+  FM_IMPORTED,
+  FM_DIGEST
+} fm_purpose;
 
 typedef struct {
   uint32_t words[8];

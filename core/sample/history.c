@@ -8,8 +8,7 @@ static size_t context_width(const fm_history *history) {
 
 /* Green lists ignore repeats, so only the race keeps an index of its contexts. */
 static bool is_indexed(const fm_history *history, size_t position) {
-  return history->key && history->key->scheme->score == FM_SCORE_RACE &&
-         position >= context_width(history);
+  return history->key && history->key->scheme->races && position >= context_width(history);
 }
 
 static uint32_t *bucket_of(const fm_history *history, size_t position) {
@@ -73,8 +72,8 @@ static double score_in_block(const fm_history *history, uint32_t position) {
   how.secret = &history->block_secret;
   how.block_start = fm_history_now(history)->block_start;
   double score;
-  history->backend->score[history->key->scheme->score](&how, fm_history_tokens(history), &position,
-                                                       1, &score);
+  history->key->scheme->scorer(history->backend)(&how, fm_history_tokens(history), &position, 1,
+                                                 &score);
   return score;
 }
 

@@ -1,5 +1,5 @@
 #include "sample/options.h"
-#include "sample/draw.h"
+#include "logits/draw.h"
 
 /* Past these, the race's bounds in float would overflow. */
 static const double COLDEST = 1e-9, HOTTEST = 1e9;
@@ -47,7 +47,7 @@ flipmark_status fm_check_sampler_options(const flipmark_key *key,
   TRY(check_ranges(options));
   TRY(check_payload(key, options->payload));
   if (!key) return FLIPMARK_OK;
-  if (options->rule && (options->rule == FLIPMARK_RULE_PF) != (key->scheme->rule == FM_RULE_PF))
+  if (options->rule && options->rule != key->scheme->rule)
     return FAIL(ARGUMENT, "a %s key draws by another rule; leave the rule out", key->info.scheme);
   if (fm_is_greedy(options) && !key->info.biases_logits)
     return FAIL(

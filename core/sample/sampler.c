@@ -1,6 +1,6 @@
 /* Decides which noise each position of a response is drawn with. */
 #include "detect/key_test.h"
-#include "sample/draw.h"
+#include "logits/draw.h"
 #include "sample/history.h"
 #include "sample/options.h"
 
@@ -97,12 +97,14 @@ static bool has_context(const flipmark_sampler *sampler) {
   return sampler->key && sampler->history.count >= sampler->key->info.context;
 }
 
-static fm_stream keyed_stream(const flipmark_sampler *sampler, fm_purpose purpose) {
+static void add_key_to_draw(const flipmark_sampler *sampler, fm_draw *draw) {
   const fm_history *history = &sampler->history;
   const flipmark_key *key = sampler->key;
-  const flipmark_token *context = fm_history_tokens(history) + history->count - key->info.context;
-  return fm_stream_at(key->info.seed_bits ? &history->block_secret : &key->secret, purpose,
-                      history->variant, context, key->info.context);
+  fm_position at = {&key->info, key->info.seed_bits ? &history->block_secret : &key->secret,
+                    history->variant,
+                    fm_history_tokens(history) + history->count - key->info.context,
+                    (uint32_t)history->count - fm_history_now(history)->block_start};
+  key->scheme->draw(&at, draw);
 }
 
 static bool is_warming_up(const flipmark_sampler *sampler) {
@@ -116,48 +118,28 @@ static bool noise_is_keyed(const flipmark_sampler *sampler) {
   return sampler->key->info.seed_bits ? now->block_start != FM_NO_BLOCK : !is_warming_up(sampler);
 }
 
-static fm_draw plan_draw(const flipmark_sampler *sampler, fm_stream *green) {
+static void plan_draw(const flipmark_sampler *sampler, fm_draw *draw) {
   const flipmark_key *key = sampler->key;
-  bool pf = key ? key->scheme->rule == FM_RULE_PF : sampler->options.rule != FLIPMARK_RULE_SOFTMAX;
-  fm_draw draw = {.rule = pf ? FM_RULE_PF : FM_RULE_SOFTMAX};
-  if (noise_is_keyed(sampler)) {
-    draw.rule = key->scheme->rule;
-    draw.noise = keyed_stream(sampler, draw.rule == FM_RULE_DIGITS ? FM_DIGITS : FM_RACE);
-    draw.bits = key->info.bits;
-    draw.place = (uint32_t)sampler->history.count - fm_history_now(&sampler->history)->block_start;
-    draw.wants_choice = true;
-  } else {
-    draw.noise = fm_stream_at(&sampler->fresh, FM_RACE, (uint32_t)sampler->history.count, NULL, 0);
+  *draw = (fm_draw){
+      .permute_and_flip =
+          (key ? key->scheme->rule : sampler->options.rule) != FLIPMARK_RULE_SOFTMAX,
+      .noise = fm_stream_at(&sampler->fresh, FM_RACE, (uint32_t)sampler->history.count, NULL, 0)};
+  if (!key) return;
+  if (key->info.biases_logits) {
+    if (has_context(sampler) && !sampler->open.biased) add_key_to_draw(sampler, draw);
+    return;
   }
-  if (key && !key->info.biases_logits) {
-    draw.wants_surprisal = key->info.seed_bits || is_warming_up(sampler);
-  } else if (has_context(sampler) && !sampler->open.biased) {
-    *green = keyed_stream(sampler, FM_GREEN);
-    draw.green = green;
-    draw.green_limit = fm_key_green_limit(key);
-    draw.bias = (float)key->info.delta;
-  }
-  return draw;
+  draw->wants_surprisal = key->info.seed_bits || is_warming_up(sampler);
+  draw->wants_choice = noise_is_keyed(sampler);
+  if (draw->wants_choice) add_key_to_draw(sampler, draw);
 }
 
-static bool offers_id_between(const fm_row *row, size_t least, size_t beyond) {
-  for (size_t i = row->ids ? 0 : least; i < (row->ids ? row->count : MIN(beyond, row->count));
-       i++) {
-    size_t id = (size_t)fm_row_id(row, i);
-    if (id >= least && id < beyond && fm_row_value(row, i) > -INFINITY) return true;
-  }
-  return false;
-}
-
-static flipmark_status prepare_digits(flipmark_sampler *sampler, const fm_row *row) {
-  uint32_t bits = sampler->key->info.bits;
-  if (offers_id_between(row, (size_t)1 << bits, FLIPMARK_TOKEN_LIMIT))
-    return FAIL(ARGUMENT,
-                "the logits offer ids that do not fit this key's %u bits; mask them, or "
-                "make a key for this vocabulary",
-                bits);
+static flipmark_status check_row(flipmark_sampler *sampler, const fm_row *row) {
+  const fm_scheme *scheme = sampler->key->scheme;
+  if (scheme->check_row) TRY(scheme->check_row(&sampler->key->info, row));
   size_t last = (size_t)sampler->open.drawn.token;
-  if (sampler->open.chosen && !offers_id_between(row, last, last + 1))
+  if (scheme->noise_serves_once && sampler->open.chosen &&
+      !fm_row_offers_id_between(row, last, last + 1))
     sampler->open.digits_refused = true;
   return FLIPMARK_OK;
 }
@@ -169,10 +151,9 @@ flipmark_status flipmark_sampler_choose(flipmark_sampler *sampler, const flipmar
   *token = -1;
   fm_row row;
   TRY(fm_row_open(&sampler->work, logits, sampler->options.temperature, &row));
-  if (sampler->key && sampler->key->scheme->rule == FM_RULE_DIGITS)
-    TRY(prepare_digits(sampler, &row));
-  fm_stream green;
-  fm_draw draw = plan_draw(sampler, &green);
+  if (sampler->key) TRY(check_row(sampler, &row));
+  fm_draw draw;
+  plan_draw(sampler, &draw);
   fm_drawn drawn;
   TRY(fm_draw_token(&sampler->work, &row, &draw, &sampler->options, &drawn));
   sampler->open.chosen = true;
@@ -228,10 +209,11 @@ flipmark_status flipmark_sampler_bias(flipmark_sampler *sampler, const flipmark_
   TRY(fm_row_open(&sampler->work, logits, 1, &row));
   if (row.type != FLIPMARK_F32)
     return FAIL(ARGUMENT, "the bias would be rounded in half precision; convert the logits to f32");
-  fm_stream green = keyed_stream(sampler, FM_GREEN);
-  row.bias = (float)sampler->key->info.delta;
+  fm_draw draw;
+  add_key_to_draw(sampler, &draw);
+  row.bias = draw.bias;
   bool had_choice = fm_row_has_two_from(sampler->work.backend, &row, -FLT_MAX);
-  TRY(fm_row_paint(&sampler->work, &row, &green, fm_key_green_limit(sampler->key), -FLT_MAX));
+  TRY(fm_row_paint(&sampler->work, &row, &draw.green, draw.green_limit, -FLT_MAX));
   sampler->open.biased = true;
   sampler->open.biased_a_choice = had_choice;
   fm_row_write_back(&row);

@@ -1,7 +1,7 @@
 /* The loops that want vector instructions. Each back end compiles one body, simd/body.h. */
 #pragma once
 
-#include "key/engine.h"
+#include "noise/imported.h"
 #include "simd/bets.h"
 
 /* ---- Reading a row ---- */
@@ -56,7 +56,7 @@ typedef struct {
   uint32_t variant, context;
   uint32_t green_limit;
   uint32_t bits, block_start;
-  const fm_engine *engine;
+  const fm_imported *imported;
 } fm_scoring;
 
 /* Scores the tokens at `positions`, each of which has a full context unless the recipe pads. */
@@ -101,9 +101,10 @@ typedef struct {
   void (*paint)(const fm_stream *stream, uint32_t limit, const uint32_t *blocks, size_t count,
                 uint64_t *masks);
 
-  fm_scorer *score[FM_SCORE_KINDS];
-  fm_noise_namer *name_noise[FM_SCORE_KINDS]; /* NULL if contexts that differ never share noise. */
-  fm_decoy_counter *count_decoys[FM_SCORE_KINDS]; /* For the recipes that have decoys. */
+  fm_scorer *score_race, *score_green, *score_digits, *score_philox, *score_murmur,
+      *score_hashed_layers, *score_table_layers;
+  fm_noise_namer *name_murmur_noise;
+  fm_decoy_counter *count_hashed_decoys, *count_table_decoys;
   /* The sub-keys of the seeds that end before `first` and the positions after it. Seeds that do not
    * fit in the text get no meaningful key. */
   void (*seed_keys)(const fm_secret *secret, const flipmark_token *ids, size_t count, size_t first,

@@ -26,16 +26,16 @@
       .select = select_edge,                                                                       \
       .race = race,                                                                                \
       .paint = paint,                                                                              \
-      .score = {[FM_SCORE_RACE] = score_race,                                                      \
-                [FM_SCORE_GREEN] = score_green,                                                    \
-                [FM_SCORE_DIGITS] = score_digits,                                                  \
-                [FM_SCORE_PHILOX] = score_philox,                                                  \
-                [FM_SCORE_MURMUR] = score_murmur,                                                  \
-                [FM_SCORE_HASHED_LAYERS] = score_hashed_layers,                                    \
-                [FM_SCORE_TABLE_LAYERS] = score_table_layers},                                     \
-      .name_noise = {[FM_SCORE_MURMUR] = name_murmur_noise},                                       \
-      .count_decoys = {[FM_SCORE_HASHED_LAYERS] = count_hashed_decoys,                             \
-                       [FM_SCORE_TABLE_LAYERS] = count_table_decoys},                              \
+      .score_race = score_race,                                                                    \
+      .score_green = score_green,                                                                  \
+      .score_digits = score_digits,                                                                \
+      .score_philox = score_philox,                                                                \
+      .score_murmur = score_murmur,                                                                \
+      .score_hashed_layers = score_hashed_layers,                                                  \
+      .score_table_layers = score_table_layers,                                                    \
+      .name_murmur_noise = name_murmur_noise,                                                      \
+      .count_hashed_decoys = count_hashed_decoys,                                                  \
+      .count_table_decoys = count_table_decoys,                                                    \
       .seed_keys = seed_keys,                                                                      \
       .play_round = play_round,                                                                    \
   }

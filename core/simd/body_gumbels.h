@@ -93,18 +93,18 @@ enum { NOISE_RUN = 256 };
 
 static void score_philox(const fm_scoring *how, const flipmark_token *ids, const uint32_t *positions,
                          size_t count, double *scores) {
-  const fm_engine *engine = how->engine;
+  const fm_imported *mark = how->imported;
   memset(scores, 0, count * sizeof *scores);
   for (size_t start = 0; start < count; start += NOISE_RUN) {
     size_t run = MIN(NOISE_RUN, count - start);
-    for (size_t key = 0; key < engine->word_count; key++) {
+    for (size_t key = 0; key < mark->word_count; key++) {
       int32_t noise[NOISE_RUN];
       for (size_t i = 0; i < run; i += PHILOX_RUN) {
         size_t next = MIN(i + LANES, run - 1);
         words at[2] = {load_list(positions + start + i, run - i), load_list(positions + start + next, run - next)};
-        philox_noise(engine->words[key], how->context, ids, at, noise + i);
+        philox_noise(mark->words[key], how->context, ids, at, noise + i);
       }
-      double weight = key ? engine->mix : 1 - engine->mix;
+      double weight = key ? mark->mix : 1 - mark->mix;
       double rests[NOISE_RUN];
       for (size_t i = 0; i < run; i++) rests[i] = 1 - (double)(float)((noise[i] + 1) * (1 / (0x1p24 + 1)));
       for (size_t i = 0; i < run; i++) scores[start + i] -= weight * logarithm(rests[i]);
@@ -139,11 +139,11 @@ INLINE words murmur_context(uint32_t context, const flipmark_token *ids, words a
 
 static void score_murmur(const fm_scoring *how, const flipmark_token *ids, const uint32_t *positions,
                          size_t count, double *scores) {
-  const fm_engine *engine = how->engine;
-  uint64_t second_key = engine->words[engine->word_count - 1];
-  words first = murmur_add_key((words){0}, engine->words[0]), both = murmur_add_key(first, second_key);
+  const fm_imported *mark = how->imported;
+  uint64_t second_key = mark->words[mark->word_count - 1];
+  words first = murmur_add_key((words){0}, mark->words[0]), both = murmur_add_key(first, second_key);
   words second = murmur_add_key((words){0}, second_key);
-  uint64_t limit = (uint64_t)(engine->mix * 0x1p32);
+  uint64_t limit = (uint64_t)(mark->mix * 0x1p32);
   if (limit > UINT32_MAX) second = first;
   for (size_t start = 0; start < count; start += NOISE_RUN) {
     size_t run = MIN(NOISE_RUN, count - start);

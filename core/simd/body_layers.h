@@ -6,7 +6,7 @@
 
 /* The hash of a position's context and token, with a layer key of 0 hashed in. */
 INLINE uint64_t layer_hash(const fm_scoring *how, const flipmark_token *ids, uint32_t position) {
-  uint64_t hash = how->engine->start;
+  uint64_t hash = how->imported->start;
   for (size_t i = position - how->context; i <= position; i++)
     hash = (hash + (uint64_t)ids[i]) * FM_LAYER_MULTIPLIER + 1;
   return hash * FM_LAYER_MULTIPLIER + 1;
@@ -53,8 +53,8 @@ static void score_hashed_layers(const fm_scoring *how, const flipmark_token *ids
     uint64_t hashes[FM_DECOY_RUN] = {0};
     uint32_t totals[FM_DECOY_RUN] = {0};
     for (size_t i = 0; i < run; i++) hashes[i] = stirred_hash(how, ids, positions[first + i]);
-    for (size_t layer = 0; layer < how->engine->layers; layer++)
-      add_hashed_bits(hashes, how->engine->offsets[layer], totals);
+    for (size_t layer = 0; layer < how->imported->layers; layer++)
+      add_hashed_bits(hashes, how->imported->offsets[layer], totals);
     for (size_t i = 0; i < run; i++) scores[first + i] = totals[i];
   }
 }
@@ -71,16 +71,16 @@ static void count_hashed_decoys(const fm_scoring *how, const flipmark_token *ids
 
 static void score_table_layers(const fm_scoring *how, const flipmark_token *ids,
                                const uint32_t *positions, size_t count, double *scores) {
-  const fm_engine *engine = how->engine;
+  const fm_imported *mark = how->imported;
   for (size_t i = 0; i < count; i++)
-    scores[i] = engine->by_hash[layer_hash(how, ids, positions[i]) & (engine->table_size - 1)];
+    scores[i] = mark->by_hash[layer_hash(how, ids, positions[i]) & (mark->table_size - 1)];
 }
 
 static void count_table_decoys(const fm_scoring *how, const flipmark_token *ids,
                                const uint32_t *positions, size_t count, const uint64_t *offsets,
                                size_t decoys, uint32_t *totals) {
   enum { VECTORS = FM_TABLE_RUN / sizeof(words) };
-  const fm_engine *engine = how->engine;
+  const fm_imported *mark = how->imported;
   for (size_t start = 0; start < count; start += UINT8_MAX) { /* So that a byte holds each sum. */
     size_t run = MIN(UINT8_MAX, count - start);
     uint32_t hashes[UINT8_MAX];
@@ -88,7 +88,7 @@ static void count_table_decoys(const fm_scoring *how, const flipmark_token *ids,
     for (size_t first = 0; first < decoys; first += FM_TABLE_RUN) {
       words sums[VECTORS] = {0};
       for (size_t i = 0; i < run; i++) {
-        const uint8_t *bits = engine->table + ((hashes[i] + offsets[first]) & (engine->table_size - 1));
+        const uint8_t *bits = mark->table + ((hashes[i] + offsets[first]) & (mark->table_size - 1));
         UNROLL for (size_t j = 0; j < VECTORS; j++) sums[j] += load_words(bits + j * sizeof(words));
       }
       uint8_t bytes[FM_TABLE_RUN];

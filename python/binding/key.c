@@ -77,14 +77,16 @@ static PyObject *export_text(PyObject *self, PyObject *Py_UNUSED(nothing)) {
 }
 
 static PyObject *describe(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+  static const char *const rule_names[] = {[FLIPMARK_RULE_PF] = "pf",
+                                           [FLIPMARK_RULE_SOFTMAX] = "softmax"};
   const flipmark_key_info *info = flipmark_key_describe(key_unwrap(self));
-  return Py_BuildValue("{ss ss sI sI sI sI sd sd sz sz sz sz sO sO}", "id", info->id, "scheme",
-                       info->scheme, "context", info->context, "variants", info->variants,
-                       "seed_bits", info->seed_bits, "bits", info->bits, "gamma", info->gamma,
-                       "delta", info->delta, "tokenizer", info->tokenizer, "fingerprint",
-                       info->fingerprint, "splitting", info->splitting, "warning", info->warning,
-                       "words", info->words ? Py_True : Py_False, "biases_logits",
-                       info->biases_logits ? Py_True : Py_False);
+  return Py_BuildValue(
+      "{ss ss sI sI sI sI sd sd sz sz sz sz sz sz sO sO}", "id", info->id, "scheme", info->scheme,
+      "context", info->context, "variants", info->variants, "seed_bits", info->seed_bits, "bits",
+      info->bits, "gamma", info->gamma, "delta", info->delta, "tokenizer", info->tokenizer,
+      "fingerprint", info->fingerprint, "rule", rule_names[info->rule], "gpu_kernel",
+      info->gpu_kernel, "splitting", info->splitting, "warning", info->warning, "words",
+      info->words ? Py_True : Py_False, "biases_logits", info->biases_logits ? Py_True : Py_False);
 }
 
 static PyObject *check_tokenizer(PyObject *self, PyObject *given) {

@@ -1,6 +1,7 @@
 #include "binding.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 PyTypeObject *key_type, *sampler_type, *tokenizer_type;

@@ -34,6 +34,8 @@ class Key:
     splitting: str | None
     biases_logits: bool
     words: bool
+    rule: Literal["pf", "softmax"] | None
+    gpu_kernel: str | None
     warning: str | None
 
     _handle: _core.Key

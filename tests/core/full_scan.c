@@ -41,14 +41,15 @@ static double bonus_of(const fm_draw *draw, flipmark_token token) {
   double wait = -log1p(-fm_uniform(group)) / 256;
   if (group % 256 != (uint64_t)token % 256)
     wait -= log1p(-fm_uniform(fm_stream_word(&draw->noise, (1 << 24) + (uint64_t)token)));
-  return -log(draw->rule == FM_RULE_PF ? -expm1(-wait) : wait);
+  return -log(draw->permute_and_flip ? -expm1(-wait) : wait);
 }
 
 flipmark_token full_scan(const fm_entry *entries, size_t count, const fm_draw *draw,
                          const flipmark_sampler_options *options) {
   fm_entry *sorted = memcpy(must_allocate(count, sizeof *sorted), entries, count * sizeof *sorted);
-  for (size_t i = 0; draw->green && i < count; i++)
-    if (fm_is_green(draw->green, sorted[i].token, draw->green_limit)) sorted[i].value += draw->bias;
+  for (size_t i = 0; draw->bias != 0 && i < count; i++)
+    if (fm_is_green(&draw->green, sorted[i].token, draw->green_limit))
+      sorted[i].value += draw->bias;
   qsort(sorted, count, sizeof *sorted, greatest_first);
   flipmark_token winner = sorted[0].token;
   double best = -INFINITY;

@@ -1,7 +1,7 @@
 /* The format's draw, written to be read: it sorts, and it hashes every token. */
 #pragma once
 
-#include "sample/draw.h"
+#include "logits/draw.h"
 
 flipmark_token full_scan(const fm_entry *entries, size_t count, const fm_draw *draw,
                          const flipmark_sampler_options *options);

@@ -50,7 +50,7 @@ static void assert_every_rule_follows(flipmark_sampler_options options, const do
   for (size_t kind = 0; kind < KEY_KINDS; kind++) {
     flipmark_key *key = key_of_kind(kind, 0);
     if (!key->info.biases_logits)
-      assert_follows(key, options, key->scheme->rule == FM_RULE_PF, levels);
+      assert_follows(key, options, key->scheme->rule == FLIPMARK_RULE_PF, levels);
     flipmark_key_free(key);
   }
   assert_follows(NULL, options, true, levels);
@@ -140,7 +140,7 @@ TEST(asking_again_is_as_good_as_masking_first) {
       counts[token]++;
       flipmark_sampler_free(sampler);
     }
-    exact_chances(key->scheme->rule == FM_RULE_PF, levels, 4, chances);
+    exact_chances(key->scheme->rule == FLIPMARK_RULE_PF, levels, 4, chances);
     if (!key->info.biases_logits)
       assert_between(ln_p_of_fit(counts, chances, 4), LN_P_OF_A_MISFIT, 0);
     flipmark_key_free(key);
@@ -161,15 +161,14 @@ TEST(surprisal_is_a_close_lower_bound) {
     options.min_p = trial % 3 ? 0 : 0.1;
     for (size_t i = 0; i < CELLS; i++)
       levels[i] = row[i] - peak < log(options.min_p) ? -INFINITY : row[i] - peak;
-    fm_draw draw = {.rule = trial % 2 ? FM_RULE_PF : FM_RULE_SOFTMAX,
-                    .noise = {{{trial}}, {1}, 1},
-                    .wants_surprisal = true};
+    fm_draw draw = {
+        .permute_and_flip = trial % 2, .noise = {{{trial}}, {1}, 1}, .wants_surprisal = true};
     flipmark_logits logits = dense(row, CELLS);
     fm_row opened;
     fm_drawn drawn;
     MUST(fm_row_open(&work, &logits, 1, &opened));
     MUST(fm_draw_token(&work, &opened, &draw, &options, &drawn));
-    exact_chances(draw.rule == FM_RULE_PF, levels, CELLS, chances);
+    exact_chances(draw.permute_and_flip, levels, CELLS, chances);
     assert_between(drawn.surprisal, 0, 1e-6 - log2(chances[drawn.token]));
     claimed += drawn.surprisal;
     true_bits -= log2(chances[drawn.token]);

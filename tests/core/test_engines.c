@@ -144,8 +144,13 @@ TEST(these_keys_are_for_detection_only) {
         .size = sizeof options, .scheme = key->info.scheme, .context = 4};
     assert_refused(ARGUMENT, flipmark_key_generate(&options, &made), "'flipmark import'");
     uint64_t secret[FM_MOST_WORDS + 1] = {1};
-    flipmark_engine_mark mark = {
-        sizeof mark, secret, COUNT_OF(secret), 0, key->engine.history, key->engine.table_size, 0};
+    flipmark_engine_mark mark = {sizeof mark,
+                                 secret,
+                                 COUNT_OF(secret),
+                                 0,
+                                 key->imported.history,
+                                 key->imported.table_size,
+                                 0};
     assert_refused(ARGUMENT, flipmark_key_import(&options, &mark, &made), "has 66 numbers");
     options.scheme = "pf";
     assert_refused(ARGUMENT, flipmark_key_import(&options, &mark, &made), "flipmark's own");

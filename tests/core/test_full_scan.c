@@ -130,14 +130,14 @@ static void check_cases(uint64_t seed, size_t cases, size_t least, size_t most) 
 
     fm_secret secret = {{(uint32_t)seed, (uint32_t)number}};
     fm_stream green = fm_stream_at(&secret, FM_GREEN, 0, NULL, 0);
-    fm_draw draw = {.rule = rng_below(&random, 2) ? FM_RULE_PF : FM_RULE_SOFTMAX,
+    fm_draw draw = {.permute_and_flip = rng_below(&random, 2),
                     .noise = fm_stream_at(&secret, FM_RACE, 0, NULL, 0)};
-    if (draw.rule == FM_RULE_SOFTMAX && !rng_below(&random, 3)) {
-      draw.green = &green;
+    if (!draw.permute_and_flip && !rng_below(&random, 3)) {
+      draw.green = green;
       draw.green_limit = 1 + (uint32_t)rng_below(&random, 255);
       draw.bias = (float)(8 * rng_uniform(&random));
     }
-    draw.wants_surprisal = draw.wants_choice = !draw.green && !rng_below(&random, 8);
+    draw.wants_surprisal = draw.wants_choice = draw.bias == 0 && !rng_below(&random, 8);
     flipmark_token wanted = full_scan(entries, count, &draw, &options);
     for (size_t i = 0; i < backends; i++) {
       fm_row row;

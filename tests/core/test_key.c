@@ -201,6 +201,18 @@ TEST(a_tokenizer_beside_its_key_moves_with_it) {
   flipmark_key_free(read);
 }
 
+TEST(a_scheme_that_lacks_an_operation_is_an_error) {
+  const fm_scheme *whole;
+  assert_ok(fm_scheme_find("gumbel", &whole));
+  fm_scheme rows[] = {*whole, *whole, *whole};
+  rows[0].draw = NULL;
+  rows[1].scorer = NULL;
+  rows[2].law = NULL;
+  assert_refused(ARGUMENT, fm_scheme_check(&rows[0]), "no draw");
+  assert_refused(ARGUMENT, fm_scheme_check(&rows[1]), "no score");
+  assert_refused(ARGUMENT, fm_scheme_check(&rows[2]), "no law");
+}
+
 int main(void) {
   char folder[] = "/tmp/flipmark-keys-XXXXXX";
   if (!mkdtemp(folder) || chdir(folder) != 0) return 1;
@@ -208,6 +220,7 @@ int main(void) {
       cmocka_unit_test(a_key_is_saved_privately_and_never_overwritten),
       cmocka_unit_test(a_failed_save_leaves_no_file),
       cmocka_unit_test(new_keys_differ_and_have_the_format_s_defaults),
+      cmocka_unit_test(a_scheme_that_lacks_an_operation_is_an_error),
       cmocka_unit_test(bad_options_are_refused),
       cmocka_unit_test(a_file_as_people_save_it_opens_the_same),
       cmocka_unit_test(damage_is_named_and_the_secret_is_not),

@@ -295,6 +295,7 @@ TEST(settings_that_leave_no_mark_are_refused) {
     if (!key->info.biases_logits) {
       assert_setting_refused(key, temperature = 0, UNMARKABLE, "green-red");
       assert_setting_refused(key, top_k = 1, UNMARKABLE, "green-red");
+      assert_setting_refused(key, top_p = 0, UNMARKABLE, "green-red");
       assert_setting_refused(key, min_p = 1, UNMARKABLE, "green-red");
     }
     assert_setting_refused(key, payload = 1, ARGUMENT, "needs a key with variants");

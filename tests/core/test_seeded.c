@@ -108,7 +108,8 @@ static void observe(const flipmark_key *key, flipmark_rule rule, uint64_t first_
 TEST(an_observer_can_tell_plain_keys_but_not_seeded_ones) {
   for (size_t kind = 0; kind < KEY_KINDS; kind++) {
     flipmark_key *key = key_of_kind(kind, 4);
-    flipmark_rule rule = key->scheme->rule == FM_RULE_PF ? FLIPMARK_RULE_PF : FLIPMARK_RULE_SOFTMAX;
+    flipmark_rule rule =
+        key->scheme->rule == FLIPMARK_RULE_PF ? FLIPMARK_RULE_PF : FLIPMARK_RULE_SOFTMAX;
     double marked[16 * ENDINGS] = {0}, unmarked[16 * ENDINGS] = {0};
     observe(key, rule, 0, marked);
     observe(NULL, rule, RESPONSES, unmarked);

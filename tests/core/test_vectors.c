@@ -1,6 +1,6 @@
 /* vectors.json holds on every back end. */
-#include "detect/key_law.h"
-#include "sample/draw.h"
+#include "key/key.h"
+#include "logits/draw.h"
 #include "support.h"
 
 #include <jansson.h>
@@ -107,7 +107,7 @@ TEST(waits) {
       fm_scoring how = {
           .secret = &pf_key->secret, .variant = count(each, "variant"), .context = width};
       double score;
-      current_backend()->score[FM_SCORE_RACE](&how, pair.ids, &width, 1, &score);
+      current_backend()->score_race(&how, pair.ids, &width, 1, &score);
       assert_real(score, -log(-expm1(-number(each, "wait"))));
     }
   }
@@ -206,11 +206,14 @@ static void assert_block(const json_t *wanted) {
   flipmark_sampler_options options = FLIPMARK_SAMPLER_DEFAULTS;
   options.temperature = 0.5;
   fm_workspace work = {.backend = current_backend()};
+  const fm_scheme *scheme;
+  MUST(fm_scheme_find(bits ? "cgz" : "pf", &scheme));
+  const flipmark_key_info settings = {.context = context, .bits = bits};
   double sum = 0, score;
   for (uint32_t place = 0, position = 8; place < block.count; place++, position++) {
-    fm_draw draw = {.rule = bits ? FM_RULE_DIGITS : FM_RULE_PF, .bits = bits, .place = place};
-    draw.noise = fm_stream_at(&subkey, bits ? FM_DIGITS : FM_RACE, 0, text.ids + position - context,
-                              context);
+    fm_draw draw = {.permute_and_flip = !bits};
+    scheme->draw(&(fm_position){&settings, &subkey, 0, text.ids + position - context, place},
+                 &draw);
     flipmark_logits logits = logits_at(place);
     fm_row row;
     fm_drawn drawn;
@@ -218,8 +221,7 @@ static void assert_block(const json_t *wanted) {
     MUST(fm_draw_token(&work, &row, &draw, &options, &drawn));
     assert_int_equal(text.ids[position] = drawn.token, block.ids[place]);
     fm_scoring how = {.secret = &subkey, .context = context, .bits = bits, .block_start = 8};
-    work.backend->score[bits ? FM_SCORE_DIGITS : FM_SCORE_RACE](&how, text.ids, &position, 1,
-                                                                &score);
+    scheme->scorer(work.backend)(&how, text.ids, &position, 1, &score);
     sum += score;
   }
   assert_real(sum, number(wanted, "score"));

@@ -52,7 +52,7 @@ flipmark_status fm_model_test_new(const flipmark_model *model, const fm_key_test
 }
 
 static bool is_plain_race(const flipmark_key *key) {
-  return key->scheme->score == FM_SCORE_RACE && !key->info.seed_bits && !key->info.words;
+  return key->scheme->races && !key->info.seed_bits && !key->info.words;
 }
 
 bool fm_model_test_helps(const fm_model_test *test, const flipmark_key *key) {
@@ -136,7 +136,7 @@ static void find_waits(const flipmark_reading *reading, const fm_scoring *how, s
            how->context * sizeof *pairs);
     pairs[ends[i]] = i ? list->rivals[i - 1] : reading->ids[position];
   }
-  reading->work.backend->score[FM_SCORE_RACE](how, pairs, ends, list->count + 1, waits);
+  reading->work.backend->score_race(how, pairs, ends, list->count + 1, waits);
   for (size_t i = 0; i <= list->count; i++) waits[i] = -log1p(-exp(-MAX(waits[i], 1e-15)));
 }
 

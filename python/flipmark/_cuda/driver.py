@@ -23,7 +23,7 @@ def has_kernel(key: Key | None, device: torch.device) -> bool:
     switch = os.environ.get("FLIPMARK_CUDA", "").strip().lower()
     if switch not in ("", "on", "off"):
         raise ValueError(f"FLIPMARK_CUDA is {switch!r}, but must be on or off")
-    return switch != "off" and not (key and key.seed_bits) and is_supported(device)
+    return switch != "off" and not (key and not key.gpu_kernel) and is_supported(device)
 
 
 def is_supported(device: torch.device) -> bool:

@@ -86,12 +86,14 @@ def settings_of(sampler: Sampler, *, min_p_first: bool = False) -> Settings:
         warm_up_bits=options.warm_up_bits,
         top_k=options.top_k,
         variant=max(options.payload, 0),
-        permute_and_flip=options.rule != "softmax" if key is None else key.scheme == "pf",
+        permute_and_flip=options.rule != "softmax" if key is None else key.rule == "pf",
         min_p_first=min_p_first,
     )
     if key is not None:
         settings.secret = tuple(secret_of(key))
         settings.context = key.context
-        settings.marking = Marking.BY_GREEN_LIST if key.biases_logits else Marking.BY_RACE
+        settings.marking = {"race": Marking.BY_RACE, "green": Marking.BY_GREEN_LIST}[
+            str(key.gpu_kernel)
+        ]
         settings.green_limit, settings.bias = round(256 * key.gamma), key.delta
     return settings

@@ -3,15 +3,19 @@
 
 #include "logits/cut.h"
 
-typedef struct {
-  fm_rule rule;
+typedef struct fm_draw fm_draw;
+struct fm_draw {
+  bool permute_and_flip; /* Or else softmax. */
   fm_stream noise;
-  const fm_stream *green; /* NULL: no bias. */
+  /* Picks the token in place of the race, if not NULL. */
+  fm_entry (*pick)(const fm_cut *cut, const fm_draw *draw);
+  void *picker; /* For `pick`, as the next line is. */
+  uint32_t bits, place;
+  float bias; /* What a green token gains. 0: there are none. */
+  fm_stream green;
   uint32_t green_limit;
-  float bias;
-  uint32_t bits, place; /* Of FM_RULE_DIGITS. */
   bool wants_surprisal, wants_choice;
-} fm_draw;
+};
 
 typedef struct {
   flipmark_token token;
@@ -27,7 +31,3 @@ static inline bool fm_is_greedy(const flipmark_sampler_options *options) {
 /* `row` comes from fm_row_open, and may be painted here. */
 flipmark_status fm_draw_token(fm_workspace *work, fm_row *row, const fm_draw *draw,
                               const flipmark_sampler_options *options, fm_drawn *drawn);
-
-/* The Christ-Gunn-Zamir sampler, over the entries from `floor` up. Their ids fit in draw->bits. */
-fm_entry fm_draw_digits(const fm_backend *backend, const fm_row *row, float floor,
-                        const fm_draw *draw);

@@ -1,5 +1,6 @@
-/* A token is drawn one binary digit at a time, the most significant first. */
-#include "sample/draw.h"
+/* Christ, Gunn and Zamir's scheme: a token is drawn one binary digit at a time, the most
+ * significant first. */
+#include "schemes/scheme.h"
 
 #include <math.h>
 
@@ -60,7 +61,46 @@ static fm_entry draw_from_list(const fm_row *row, float floor, const fm_draw *dr
   return last[prefix & 1];
 }
 
-fm_entry fm_draw_digits(const fm_backend *backend, const fm_row *row, float floor,
-                        const fm_draw *draw) {
-  return row->ids ? draw_from_list(row, floor, draw) : draw_dense(backend, row, floor, draw);
+static fm_entry pick(const fm_cut *cut, const fm_draw *draw) {
+  float floor = fm_cut_floor(cut, 0);
+  return cut->row->ids ? draw_from_list(cut->row, floor, draw)
+                       : draw_dense(cut->backend, cut->row, floor, draw);
 }
+
+static void draw(const fm_position *at, fm_draw *draw) {
+  draw->noise = fm_position_stream(at, FM_DIGITS);
+  draw->pick = pick;
+  draw->bits = at->settings->bits;
+  draw->place = at->place;
+}
+
+static flipmark_status check_row(const flipmark_key_info *settings, const fm_row *row) {
+  if (!fm_row_offers_id_between(row, (size_t)1 << settings->bits, FLIPMARK_TOKEN_LIMIT))
+    return FLIPMARK_OK;
+  return FAIL(ARGUMENT,
+              "the logits offer ids that do not fit this key's %u bits; mask them, or make a key "
+              "for this vocabulary",
+              settings->bits);
+}
+
+static fm_scorer *scorer(const fm_backend *backend) { return backend->score_digits; }
+
+static fm_law law(const flipmark_key_info *settings, const fm_imported *mark) {
+  (void)mark;
+  return fm_gamma_law(settings->bits);
+}
+
+const fm_scheme fm_cgz = {
+    .name = "cgz",
+    .number = 5,
+    .settings = 1 << FM_SEED_BITS | 1 << FM_BITS,
+    .always_seeded = true,
+    .draw = draw,
+    .check_row = check_row,
+    .rule = FLIPMARK_RULE_SOFTMAX,
+    .noise_serves_once = true,
+    .scorer = scorer,
+    .law = law,
+    .scores_repeats = true,
+    .least_excess = 0.7,
+};

@@ -1,4 +1,4 @@
-#include "sample/draw.h"
+#include "logits/draw.h"
 
 #include <float.h>
 #include <math.h>
@@ -6,7 +6,7 @@
 /* Groups this far below the peak, in nats, add only their tops to a surprisal's lower bound. */
 static const double SURPRISAL_DEPTH = 8;
 
-static double surprisal_of(const fm_cut *cut, fm_rule rule, float value) {
+static double surprisal_of(const fm_cut *cut, bool permute_and_flip, float value) {
   const fm_row *row = cut->row;
   float floor = fm_cut_floor(cut, 2 * FM_MASS_ERROR);
   floor = MIN(floor, value);
@@ -15,7 +15,7 @@ static double surprisal_of(const fm_cut *cut, fm_rule rule, float value) {
   fm_weight weight = cut->backend->weigh(row, floor, split, FM_MASS, NULL);
   double level = fm_row_level(row, value), own = exp(level);
   double others = MAX((weight.above + weight.rest) * (1 - FM_MASS_ERROR) - own, DBL_MIN);
-  double nats = rule == FM_RULE_PF ? log(others / -expm1(-others)) : log(own + others);
+  double nats = permute_and_flip ? log(others / -expm1(-others)) : log(own + others);
   return MAX(nats - level, 0) * M_LOG2E;
 }
 
@@ -24,8 +24,8 @@ static fm_entry run_race(const fm_cut *cut, const fm_draw *draw) {
   const fm_row *row = cut->row;
   fm_race race = {row,
                   draw->noise,
-                  draw->rule == FM_RULE_PF,
-                  row->green ? NULL : draw->green,
+                  draw->permute_and_flip,
+                  row->green || draw->bias == 0 ? NULL : &draw->green,
                   draw->green_limit,
                   fm_row_scratch(row),
                   false};
@@ -45,7 +45,7 @@ static flipmark_status paint_for_cut(fm_workspace *work, fm_row *row, const fm_d
     if (options->top_p == 1 && !options->top_k && options->min_p == 0) return FLIPMARK_OK;
     floor = options->top_p < 1 ? cut.top_k_floor : cut.floor;
   }
-  TRY(fm_row_paint(work, row, draw->green, draw->green_limit, floor));
+  TRY(fm_row_paint(work, row, &draw->green, draw->green_limit, floor));
   work->backend->raise_tops(row);
   return FLIPMARK_OK;
 }
@@ -54,7 +54,7 @@ flipmark_status fm_draw_token(fm_workspace *work, fm_row *row, const fm_draw *dr
                               const flipmark_sampler_options *options, fm_drawn *drawn) {
   const fm_backend *backend = work->backend;
   *drawn = (fm_drawn){0};
-  if (draw->green) {
+  if (draw->bias != 0) {
     drawn->had_choice = fm_row_has_two_from(backend, row, -FLT_MAX);
     row->bias = draw->bias;
     TRY(paint_for_cut(work, row, draw, options));
@@ -64,11 +64,10 @@ flipmark_status fm_draw_token(fm_workspace *work, fm_row *row, const fm_draw *dr
     return FLIPMARK_OK;
   }
   fm_cut cut = fm_cut_of(backend, row, options);
-  fm_entry winner = draw->rule == FM_RULE_DIGITS
-                        ? fm_draw_digits(backend, row, fm_cut_floor(&cut, 0), draw)
-                        : run_race(&cut, draw);
+  fm_entry winner = (draw->pick ? draw->pick : run_race)(&cut, draw);
   drawn->token = winner.token;
-  if (draw->wants_surprisal) drawn->surprisal = surprisal_of(&cut, draw->rule, winner.value);
+  if (draw->wants_surprisal)
+    drawn->surprisal = surprisal_of(&cut, draw->permute_and_flip, winner.value);
   if (draw->wants_choice)
     drawn->had_choice = winner.value < row->peak || fm_cut_leaves_a_choice(&cut);
   return FLIPMARK_OK;

@@ -1,7 +1,6 @@
 /* The part of a key that another engine defined (docs/other-engines.md). */
 #pragma once
 
-#include "key/scheme.h"
 #include "noise/stream.h"
 
 enum { FM_MOST_LAYERS = 64, FM_MOST_WORDS = FM_MOST_LAYERS + 1 };
@@ -23,13 +22,13 @@ typedef struct {
   double chance;    /* That a bit is 1. */
   uint8_t *table;   /* Its bits, if they come from a table. */
   uint8_t *by_hash; /* The sum over the layers, for each hash. */
-} fm_engine;
+} fm_imported;
 
-/* Checks the secret, fills in what follows from it, and gives a digest of it and the settings. */
-flipmark_status fm_engine_complete(fm_engine *engine, const fm_scheme *scheme, fm_secret *digest);
+/* Stands for the secret and its settings in the key's id. */
+void fm_imported_digest(const fm_imported *mark, fm_secret *digest);
 /* The bits that someone would have to guess. */
-unsigned fm_engine_secret_bits(const fm_engine *engine);
-void fm_engine_free(fm_engine *engine);
+unsigned fm_imported_secret_bits(const fm_imported *mark);
+void fm_imported_free(fm_imported *mark);
 
 /* How many layers have this one's offset, or 0 if an earlier one has it. */
-size_t fm_layer_weight(const fm_engine *engine, size_t layer);
+size_t fm_layer_weight(const fm_imported *mark, size_t layer);
