@@ -31,6 +31,7 @@ if(FLIPMARK_SANITIZE)
 endif()
 
 add_subdirectory(core)
+add_subdirectory(audit)
 if(FLIPMARK_PYTHON)
   add_subdirectory(text)
   add_subdirectory(python)

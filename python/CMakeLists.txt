@@ -1,7 +1,7 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
 file(GLOB sources CONFIGURE_DEPENDS binding/*.c)
 Python_add_library(_core MODULE USE_SABI 3.11 WITH_SOABI ${sources})
-target_link_libraries(_core PRIVATE flipmark_objects flipmark_text_objects flipmark_bpe m)
+target_link_libraries(_core PRIVATE flipmark_objects flipmark_text_objects flipmark_bpe flipmark_audit m)
 target_include_directories(_core PRIVATE ../include)
 # Hidden, so that another libflipmark in the process cannot stand in for this copy.
 target_compile_definitions(flipmark_objects PUBLIC FLIPMARK_API=)

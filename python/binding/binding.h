@@ -86,6 +86,10 @@ void text_source_clear(text_source *self);
  * (ids, first), and returns an iterator over batches of logits. */
 bool model_attach(flipmark_detector *detector, PyObject *description);
 
+/* ---- audit.c ---- */
+
+extern PyType_Spec audit_trail_spec;
+
 /* ---- key.c, sampler.c, detector.c ---- */
 
 extern PyType_Spec key_spec, sampler_spec, detector_spec;
