@@ -19,6 +19,11 @@ dependencies:
   - mpmath
   - scipy
   - matplotlib-base
+  - markdown-it-py
+  - pandas
+  - openpyxl
+  - python-docx
+  - zstandard
   - httpx
   - openai
   - curl

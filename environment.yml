@@ -6,13 +6,20 @@ dependencies:
   - cmake
   - ninja
   - pkg-config
+  - expat
   - jansson
   - libcurl
   - libmicrohttpd
   - libsodium
   - libutf8proc
+  - libxml2-devel
+  - libzip
   - pcre2
+  - poco
+  - poppler # Only for its program pdftotext.
   - simdjson
+  - zlib
+  - zstd
   - llama.cpp ==9222 cpu*
   - python 3.12.*
   - huggingface_hub

@@ -71,11 +71,11 @@ def replaying_detector(key: flipmark.Key, reading: Reading, whole: bool = False)
         yield rows[first:]
 
     model = (replay, open_encoder(answers.WRITER), VOCABULARY, 1024)
-    return flipmark._core.Detector((key._handle,), (None,), ALPHA, whole, model)
+    return flipmark._core.Checker((key._handle,), None, ALPHA, whole, False, model)
 
 
 def replayed(detector: Any, reading: Reading, length: int | None = None) -> flipmark.Result:
-    return flipmark.Result(*detector.detect(reading.tokens[:length, 0].tolist(), flipmark.Span))
+    return detector.check(reading.tokens[:length, 0].tolist())
 
 
 def model_finder(key: flipmark.Key, reading: Reading) -> Finder:

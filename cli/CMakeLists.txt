@@ -3,13 +3,12 @@ pkg_check_modules(command_libraries REQUIRED IMPORTED_TARGET GLOBAL
   jansson libpcre2-8>=10.40 libsodium libutf8proc simdjson)
 
 # All but main, so that the fuzzers can call a subcommand too.
-file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c* commands/*.c* commands/import/*.c*)
-foreach(folder documents tokenizer)
-  if(NOT EXISTS ${PROJECT_SOURCE_DIR}/text/${folder}/sources.cmake)
-    file(GLOB more CONFIGURE_DEPENDS ../text/${folder}/*.c*)
-    list(APPEND sources ${more})
-  endif()
-endforeach()
+file(GLOB sources CONFIGURE_DEPENDS *.c corpus/*.c commands/*.c*
+  commands/calibrate/*.c commands/detect/*.c commands/import/*.c*)
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/text/documents/sources.cmake)
+  file(GLOB more CONFIGURE_DEPENDS ../text/documents/*.c*)
+  list(APPEND sources ${more})
+endif()
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(flipmark_cli STATIC ${sources})
 target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands/serve)

@@ -1,7 +1,12 @@
 #include "output.h"
+#include "allocate.h"
 #include "command.h"
+#include "native/json.h"
 
+#include <flipmark.h>
+#include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 void print_inert(FILE *out, const char *text, size_t length) {
@@ -21,16 +26,55 @@ void print_inert(FILE *out, const char *text, size_t length) {
   fwrite(text + written, 1, length - written, out);
 }
 
-int fail(const char *format, ...) {
-  char message[8192];
-  va_list values;
-  va_start(values, format);
+__attribute__((format(printf, 2, 0))) static void
+print_message(const char *start, const char *format, va_list values) {
+  enum { MOST_SHOWN = 8192, MARGIN = 256 };
+  /* A secret that straddles the end of what is shown is still whole when it is looked for. */
+  char message[MOST_SHOWN + MARGIN];
   vsnprintf(message, sizeof message, format, values);
-  va_end(values);
+  flipmark_hide_secrets(message);
   flockfile(stderr);
-  fputs("flipmark: ", stderr);
-  print_inert(stderr, message, strlen(message));
+  fputs(start, stderr);
+  print_inert(stderr, message, strnlen(message, MOST_SHOWN));
   fputc('\n', stderr);
   funlockfile(stderr);
+}
+
+int fail(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  print_message("flipmark: ", format, values);
+  va_end(values);
   return EXIT_ERROR;
+}
+
+void say(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  print_message("flipmark: ", format, values);
+  va_end(values);
+}
+
+void say_plainly(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  print_message("", format, values);
+  va_end(values);
+}
+
+void print_json_bytes(FILE *out, const char *text, size_t length) {
+  char *json = must_have(json_string_of(text, length));
+  fputs(json, out);
+  free(json);
+}
+
+void print_json_string(FILE *out, const char *text) { print_json_bytes(out, text, strlen(text)); }
+
+const char *format_p_value(double log10_p, char text[P_VALUE_SIZE]) {
+  if (log10_p > -300) {
+    snprintf(text, P_VALUE_SIZE, "%.2g", pow(10, log10_p));
+  } else {
+    snprintf(text, P_VALUE_SIZE, "1e%.0f", ceil(log10_p));
+  }
+  return text;
 }

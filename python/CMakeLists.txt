@@ -5,7 +5,12 @@ target_link_libraries(_core PRIVATE flipmark_objects flipmark_text_objects flipm
 target_include_directories(_core PRIVATE ../include)
 # Hidden, so that another libflipmark in the process cannot stand in for this copy.
 target_compile_definitions(flipmark_objects PUBLIC FLIPMARK_API=)
+target_compile_definitions(flipmark_text_objects PUBLIC FLIPMARK_API=)
 install(TARGETS _core LIBRARY DESTINATION flipmark)
 # The kernels ship as text, which NVRTC compiles at first use.
 file(GLOB kernels CONFIGURE_DEPENDS ../core/cuda/*)
 install(FILES ${kernels} ../core/noise/blake3.h DESTINATION flipmark/_cuda/source)
+target_compile_options(flipmark_text_objects PRIVATE -ffunction-sections)
+set_source_files_properties(../text/key_files.c TARGET_DIRECTORY flipmark_text_objects
+  PROPERTIES HEADER_FILE_ONLY ON)
+target_link_options(_core PRIVATE -Wl,--gc-sections)

@@ -16,7 +16,8 @@ install_packages() {
 case $1 in
 detector)
   install_packages cmake ninja-build g++ pkgconf libcurl4-openssl-dev libjansson-dev \
-    libmicrohttpd-dev libpcre2-dev libsimdjson-dev libsodium-dev libutf8proc-dev
+    libmicrohttpd-dev libpcre2-dev libsimdjson-dev libsodium-dev libutf8proc-dev \
+    libexpat1-dev libpoco-dev libxml2-dev libzip-dev libzstd-dev poppler-utils zlib1g-dev
   cmake $options
   cmake --build "$folder"
   cmake --install "$folder" --prefix "$folder/installed" >/dev/null

@@ -45,8 +45,23 @@ bool text_grow(void *items, size_t *capacity, size_t count, size_t item_size) {
   if (array && count <= *capacity) return true;
   size_t wanted = count + count / 2 + 1, bytes;
   if (wanted < count || __builtin_mul_overflow(wanted, item_size, &bytes)) return false;
-  if (!(array = realloc(array, bytes))) return false;
-  memcpy(items, &array, sizeof array);
+  void *grown = realloc(array, bytes);
+  if (!grown) return false;
+  memcpy(items, &grown, sizeof grown);
   *capacity = wanted;
+  return true;
+}
+
+void text_wipe(void *secret, size_t count) {
+  memset(secret, 0, count);
+  __asm__ volatile("" : : "r"(secret) : "memory");
+}
+
+bool text_adopt(void *own, size_t size, const void *given) {
+  size_t stated = given ? *(const size_t *)given : size;
+  if (stated < sizeof stated || stated > size) return false;
+  memset(own, 0, size);
+  if (given) memcpy(own, given, stated);
+  memcpy(own, &size, sizeof size);
   return true;
 }

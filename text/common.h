@@ -13,6 +13,11 @@ extern "C" {
     if (failure_) return failure_;                                                                 \
   } while (0)
 
+#define TEXT_REQUIRE(pointer)                                                                      \
+  do {                                                                                             \
+    if (!(pointer)) return TEXT_FAIL(ARGUMENT, "%s: '%s' is NULL", __func__, #pointer);            \
+  } while (0)
+
 /* Sets flipmark_last_error, which may be one of the values. It keeps errno. */
 __attribute__((format(printf, 1, 2), cold)) void text_set_error(const char *format, ...);
 #define TEXT_FAIL(kind, ...) (text_set_error(__VA_ARGS__), FLIPMARK_ERROR_##kind)
@@ -25,6 +30,14 @@ void *text_copy(const void *bytes, size_t count);
  * it returns false and leaves the array as it was. */
 __attribute__((warn_unused_result)) bool text_grow(void *items, size_t *capacity, size_t count,
                                                    size_t item_size);
+/* Copies a caller's struct, which starts with its size. Fields that it lacks become 0, as all do
+ * for NULL. False if it is larger than ours, or has no size. */
+bool text_adopt(void *own, size_t size, const void *given);
+#define TEXT_FAIL_SIZE(type)                                                                       \
+  TEXT_FAIL(ARGUMENT, "set the 'size' of the " #type " to its sizeof, and use a library no older " \
+                      "than the header")
+/* Zeroes a secret, even one that is never read again. */
+void text_wipe(void *secret, size_t count);
 
 #ifdef __cplusplus
 }

@@ -6,34 +6,36 @@
 #include "../bare_maximum.h"
 #include "../llama_chains.h"
 #include "../stopwatch.h"
-#include "check/ring.h"
-#include "documents/rows.h"
+#include "checker.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { BATCH = 256 };
 
 static int time_detection(const char *path, const char *const *keys, size_t key_count) {
-  key_ring *ring = ring_load(&(ring_options){.paths = keys, .path_count = key_count});
-  if (!ring) return 2;
-  checker *tool =
-      checker_new(ring, &(flipmark_detector_options){.size = sizeof(flipmark_detector_options)});
-  row_reader *reader = rows_open(&path, 1, &(row_options){0});
+  flipmark_ring *ring;
+  flipmark_checker *checker;
+  document_reader *reader;
+  MUST(flipmark_ring_new(&ring));
+  for (size_t i = 0; i < key_count; i++) MUST(flipmark_ring_add_path(ring, keys[i]));
+  MUST(flipmark_checker_new(ring, NULL, &checker));
+  MUST(documents_open(&path, 1, &(document_options){0}, &reader));
   double total = 0;
   bool failed = false, is_first = true;
-  for (row each; rows_next(reader, &each); row_free(&each), is_first = false) {
+  for (document_item each; documents_next(reader, &each); is_first = false) {
     double start = wall_microseconds();
-    finding found = each.ids ? check_ids(tool, each.ids, each.length)
-                             : check_text(tool, each.text, each.length);
+    const flipmark_finding *found;
+    MUST(check_item(checker, &each, 1, &found));
     if (!is_first) total += wall_microseconds() - start;
-    failed |= found.error != NULL;
-    finding_free(&found);
+    failed |= found->error != NULL;
+    document_item_free(&each);
   }
   printf("%g\n", total / 1e6);
-  rows_close(reader);
-  checker_free(tool);
-  ring_free(ring);
+  documents_close(reader);
+  flipmark_checker_free(checker);
+  flipmark_ring_free(ring);
   return failed;
 }
 

@@ -17,6 +17,7 @@ static bool read_count(const arguments *given, const char *name, uint32_t most, 
 static bool read_settings(const arguments *given, flipmark_key_options *options) {
   *options = (flipmark_key_options){.size = sizeof *options,
                                     .scheme = argument(given, "scheme"),
+                                    .words = argument(given, "words") != NULL,
                                     .undetectable = argument(given, "undetectable") != NULL};
   return read_count(given, "context", 14, &options->context) &&
          read_count(given, "variants", 1 << 20, &options->variants) &&
@@ -37,12 +38,11 @@ static int write_key(const flipmark_key_options *options, const char *path) {
     return fail("%s", flipmark_last_error());
   }
   const flipmark_key_info *info = flipmark_key_describe(key);
-  fprintf(stderr, "Wrote %s key %s to ", info->scheme, info->id);
-  print_inert(stderr, path, strlen(path));
-  fputs(".\nKeep it secret, and back it up: without it, its marks cannot be found.\n", stderr);
-  if (!info->fingerprint)
-    fputs("With no --tokenizer, this key is for token ids only. To mark or check text, make a key\n"
-          "with --tokenizer.\n",
+  fprintf(stderr, "Wrote %s %skey %s to ", info->scheme, info->words ? "word " : "", info->id);
+  say_plainly("%s.\nKeep it secret, and back it up: without it, its marks cannot be found.", path);
+  if (!info->fingerprint && !info->words)
+    fputs("With no --words or --tokenizer, this key is for token ids only. To mark or check text,\n"
+          "make a key with one of them.\n",
           stderr);
   flipmark_key_free(key);
   return EXIT_SUCCESS;
@@ -75,6 +75,9 @@ static int run(const arguments *given) {
   if (!read_settings(given, &options)) return EXIT_ERROR;
   if (lstat(path, &existing) == 0)
     return fail("%s exists, and keygen never overwrites; choose another name", path);
+  if (options.words && name)
+    return fail("a word key suits every model, so it takes no --tokenizer; leave one of them out");
+  if (options.words) return write_key(&options, path);
   if (options.vocabulary && !spells_tokens_in_bits(&options))
     return fail("only --scheme cgz takes --vocabulary; the others work with any");
   if (!name && !options.vocabulary && spells_tokens_in_bits(&options))
@@ -92,14 +95,16 @@ static int run(const arguments *given) {
 const command keygen_command = {
     .name = "keygen",
     .summary = "make a secret key",
-    .usage = "-o FILE --tokenizer TOKENIZER [OPTIONS]",
+    .usage = "-o FILE (--words | --tokenizer TOKENIZER) [OPTIONS]",
     .description =
         "Makes a key, which holds a secret and every setting that marking and detecting must\n"
-        "share. Only you can read the file, and nothing is ever overwritten. With no\n"
-        "--tokenizer, the key is for token ids only.",
+        "share. Only you can read the file, and nothing is ever overwritten. A word key\n"
+        "suits every model, and its mark survives copying. A token key suits the models of one\n"
+        "--tokenizer. With neither option, the key is for token ids only.",
     .options =
         (const option_spec[]){
             {"output", 'o', "FILE", "the new key file", false},
+            {"words", 0, NULL, "mark words, for any model; pf or gumbel", false},
             {"tokenizer", 0, "NAME", "a hub name, tokenizer.json, folder or GGUF file", false},
             {"scheme", 0, "NAME", "pf (default), gumbel, green-red, unigram or cgz", false},
             {"context", 0, "N", "tokens that seed the noise (4; green-red: 1)", false},
@@ -110,7 +115,8 @@ const command keygen_command = {
             {"delta", 0, "X", "green lists: what a green logit gains (2)", false},
             {"vocabulary", 0, "N", "cgz: the number of token ids (the tokenizer's)", false},
             {0}},
-    .examples = "flipmark keygen -o my.key --tokenizer HuggingFaceTB/SmolLM2-135M-Instruct\n"
+    .examples = "flipmark keygen -o words.key --words\n"
+                "flipmark keygen -o my.key --tokenizer HuggingFaceTB/SmolLM2-135M-Instruct\n"
                 "flipmark keygen -o tenants.key --tokenizer model.gguf --variants 1000\n"
                 "flipmark keygen -o greedy.key --tokenizer tokenizer.json --scheme green-red\n"
                 "flipmark keygen -o ids.key --scheme cgz --vocabulary 49152\n",

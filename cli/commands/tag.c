@@ -1,19 +1,20 @@
-#include "check/mac.h"
+#include "tag.h"
+#include "checker.h"
 #include "command.h"
-#include "documents/rows.h"
+#include "load_keys.h"
 #include "output.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static int print_tagged(const flipmark_key *key, const row *input) {
-  if (input->error) return fail("%s: %s", input->source, input->error);
-  if (!input->named) return fail("tag takes one file, not a folder");
+static int print_tagged(const flipmark_key *key, const document_item *input) {
+  if (input->kind == ITEM_ERROR) return fail("%s: %s", input->source, input->message);
+  if (!input->named || !input->text) return fail("tag takes one file, not a folder");
   size_t length = without_last_line_ends(input->text, input->length);
   if (!length) return fail("%s: there is no text to tag", input->source);
-  char line[TAG_LINE_SIZE];
-  tag_make(key, input->text, length, line);
+  char line[FLIPMARK_TAG_SIZE];
+  if (flipmark_tag_make(key, input->text, length, line)) return fail("%s", flipmark_last_error());
   if (isatty(STDOUT_FILENO)) {
     print_inert(stdout, input->text, length);
   } else {
@@ -25,26 +26,27 @@ static int print_tagged(const flipmark_key *key, const row *input) {
 }
 
 static int tag_file(const flipmark_key *key, const char *path, const char *encoding) {
-  row_reader *reader =
-      rows_open(&path, 1, &(row_options){.format = FORMAT_TEXT, .encoding = encoding});
-  if (!reader) return EXIT_ERROR;
-  row input;
-  int status = rows_next(reader, &input) ? print_tagged(key, &input)
-                                         : fail("tag takes one file, not a folder");
-  row_free(&input);
-  rows_close(reader);
+  document_options options = {.format = "text", .encoding = encoding};
+  document_reader *reader;
+  if (documents_open(&path, 1, &options, &reader)) return fail("%s", flipmark_last_error());
+  document_item input = {0};
+  int status = documents_next(reader, &input) ? print_tagged(key, &input)
+                                              : fail("tag takes one file, not a folder");
+  document_item_free(&input);
+  documents_close(reader);
   return status;
 }
 
 static int run(const arguments *given) {
   if (!argument(given, "key")) return fail("name a key with -k; 'flipmark keygen' makes one");
   if (given->operand_count != 1) return fail("name one file to tag, or - for standard input");
-  flipmark_key *key;
-  if (flipmark_key_load(argument(given, "key"), &key)) return fail("%s", flipmark_last_error());
-  int status = flipmark_key_describe(key)->fingerprint
+  flipmark_key *key = load_key(argument(given, "key"));
+  if (!key) return EXIT_ERROR;
+  const flipmark_key_info *info = flipmark_key_describe(key);
+  int status = info->fingerprint || info->words
                    ? tag_file(key, given->operands[0], argument(given, "encoding"))
                    : fail("this key is for token ids only, so 'flipmark detect' would read no text "
-                          "with it; make one with 'flipmark keygen --tokenizer'");
+                          "with it; make one with 'flipmark keygen --words' or '--tokenizer'");
   flipmark_key_free(key);
   return status;
 }

@@ -5,7 +5,7 @@
 #include <Python.h>
 
 #include <bpe/tokenizer.h>
-#include <flipmark.h>
+#include <flipmark_text.h>
 
 /* Runs a statement while other Python threads go on. */
 #define WITHOUT_GIL(statement)                                                                     \
@@ -90,9 +90,16 @@ bool model_attach(flipmark_detector *detector, PyObject *description);
 
 extern PyType_Spec audit_trail_spec;
 
-/* ---- key.c, sampler.c, detector.c ---- */
+/* ---- findings.c ---- */
 
-extern PyType_Spec key_spec, sampler_spec, detector_spec;
+extern PyMethodDef finding_functions[];
+
+/* A Result, which keeps `text`, or an Unchecked. */
+PyObject *finding_to_python(const flipmark_finding *finding, PyObject *text);
+
+/* ---- key.c, sampler.c, checker.c ---- */
+
+extern PyType_Spec key_spec, sampler_spec, checker_spec;
 
 const flipmark_key *key_unwrap(PyObject *key);
 PyObject *choose_batch(PyObject *module, PyObject *arguments);

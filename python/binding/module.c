@@ -7,7 +7,7 @@
 
 PyTypeObject *key_type, *sampler_type, *tokenizer_type;
 PyObject *tokenizer_error;
-static PyTypeObject *detector_type, *audit_trail_type;
+static PyTypeObject *checker_type, *audit_trail_type;
 static PyObject *key_file_error, *unmarkable_error;
 
 static PyObject *exception_for(flipmark_status status) {
@@ -112,9 +112,10 @@ PyMODINIT_FUNC PyInit__core(void) {
   if (module && add_type(module, &key_spec, &key_type) &&
       add_type(module, &sampler_spec, &sampler_type) &&
       add_type(module, &tokenizer_spec, &tokenizer_type) &&
-      add_type(module, &detector_spec, &detector_type) &&
       add_type(module, &audit_trail_spec, &audit_trail_type) &&
       !PyModule_AddIntConstant(module, "AUDIT_COUNTERS_SIZE", sizeof(audit_counters)) &&
+      add_type(module, &checker_spec, &checker_type) &&
+      !PyModule_AddFunctions(module, finding_functions) &&
       add_error(module, "flipmark.KeyFileError", "A key file is damaged, or is no key file.",
                 &key_file_error) &&
       add_error(module, "flipmark.TokenizerError",

@@ -6,11 +6,14 @@ The adapters flipmark.transformers, flipmark.llama_cpp and flipmark.vllm are imp
 from ._core import VERSION, KeyFileError, TokenizerError, UnmarkableError, backends
 from ._detect import detect, detect_many
 from ._key import Key
-from ._result import Receipt, Result, Span
+from ._records import FoundKey, Span
+from ._result import Evidence, Receipt, Result, Unchecked
 from ._sampler import Sampler, choose_batch, sample_batch
 
 __version__ = VERSION
 __all__ = [
+    "Evidence",
+    "FoundKey",
     "Key",
     "KeyFileError",
     "Receipt",
@@ -18,6 +21,7 @@ __all__ = [
     "Sampler",
     "Span",
     "TokenizerError",
+    "Unchecked",
     "UnmarkableError",
     "backends",
     "choose_batch",

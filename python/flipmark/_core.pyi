@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any, Self, SupportsIndex, TypeAlias, final
 
 from ._arrays import Array, Ids
+from ._result import Result, Unchecked
 
 AUDIT_COUNTERS_SIZE: int
 NEUTRAL_PROMPT: str
@@ -69,18 +70,34 @@ class Sampler:
     def _receipt_fields(self) -> tuple[Any, ...]: ...
 
 @final
-class Detector:
+class Checker:
     def __new__(
         cls,
         keys: tuple[Key, ...],
-        encode: tuple[_Encode | None, ...],
+        encode: _Encode | None,
         alpha: float,
         whole: bool,
+        evidence: bool,
         model: tuple[Any, _Encode, int, int] = ...,
         /,
     ) -> Self: ...
-    def detect(self, content: str | Ids, span_type: type, /) -> tuple[Any, ...]: ...
+    def check(self, content: str | Ids, /) -> Result: ...
+    def check_file(
+        self,
+        path: bytes,
+        contents: bytes | bytearray | memoryview | None,
+        format: str | None,
+        field: str | None,
+        encoding: str | None,
+        report: Callable[[Result | Unchecked], object],
+        /,
+    ) -> None: ...
+    def cancel(self) -> None: ...
+    @staticmethod
+    def key_files(path: bytes, /) -> list[str]: ...
 
 def hide_secrets(message: str, /) -> str: ...
+def finding_fields() -> list[Any]: ...
+def set_finding_classes(classes: dict[str, type], /) -> None: ...
 def backends() -> list[str]: ...
 def choose_batch(samplers: tuple[Sampler, ...], logits: Array, /) -> list[int]: ...

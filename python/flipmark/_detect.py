@@ -1,22 +1,25 @@
 """Finding the mark."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import compress
 from typing import Any
 
 from . import _core
 from ._arrays import Ids, ids_as_list
-from ._key import Key, handle_of
-from ._result import Result, Span
-from ._tokenizer import Encoder, TokenizerSource, open_encoder
+from ._checker import Keys, encoder_for, new_checker, ring_of
+from ._key import Key
+from ._result import Result
+from ._secrets import hides_secrets
+from ._tokenizer import TokenizerSource
 
-# A detector's memory grows with the text, so one that has seen more tokens is not kept.
+# A checker's memory grows with the text, so one that has seen more tokens is not kept.
 _KEPT_TOKENS = 100_000
 
 
+@hides_secrets
 def detect(
-    key: Key | Iterable[Key],
+    key: Keys,
     content: str | Ids,
     alpha: float = 1e-6,
     whole: bool = False,
@@ -24,34 +27,39 @@ def detect(
     tokenizer: TokenizerSource | None = None,
     model: Any = None,
     prompt: str | Ids | None = None,
+    evidence: bool = False,
 ) -> Result:
     """Tests a text, or its token ids, against one key or a ring of them.
 
     `alpha` is the false-positive rate of the verdict. `whole` runs the plain test, with no search
-    for spans and no clean-up. `tokenizer` replaces the one that the key names.
+    for spans and no clean-up. `tokenizer` replaces the one that the key names. `evidence`
+    adds each token's score to the result.
 
     A transformers `model` with the key's tokenizer finds a `pf` or `gumbel` mark in far fewer
     tokens, and in fewer still given the `prompt`: the user's message, or the ids before the text.
     """
+    ring = (key,) if isinstance(key, Key) else ring_of(key)
+    is_wanted = tokenizer is not None and isinstance(content, str)
+    encoder = encoder_for(ring, tokenizer) if is_wanted else None
     if model is not None or prompt is not None:
-        return _detect_with_model(_ring(key), content, alpha, whole, tokenizer, model, prompt)
-    ring = (key,) if isinstance(key, Key) else _ring(key)
-    encoders = _encoders(ring, tokenizer) if isinstance(content, str) else None
-    # Taking the detector out of the key's store keeps other threads off it.
-    settings = (key is ring[0] or ring[1:], encoders, alpha, whole)
-    store = ring[0]._idle_detectors
-    detector = store.pop(settings, None)
-    if detector is None:
+        reader = _model_reader(model, tokenizer, prompt)
+        return new_checker(ring, encoder, alpha, whole, evidence, reader).check(content)
+    # Taking the checker out of the key's store keeps other threads off it.
+    settings = (key is ring[0] or ring[1:], encoder, alpha, whole, evidence)
+    store = ring[0]._idle_checkers
+    checker = store.pop(settings, None)
+    if checker is None:
         store.clear()
-        detector = _new_detector(ring, encoders, alpha, whole)
-    result = Result(*detector.detect(content, Span))
-    if result.tokens < _KEPT_TOKENS:
-        store[settings] = detector
+        checker = new_checker(ring, encoder, alpha, whole, evidence)
+    result = checker.check(content)
+    if result.tokens < _KEPT_TOKENS and len(result.text or "") < 10 * _KEPT_TOKENS:
+        store[settings] = checker
     return result
 
 
+@hides_secrets
 def detect_many(
-    key: Key | Iterable[Key],
+    key: Keys,
     contents: Iterable[str | Ids],
     alpha: float = 1e-6,
     whole: bool = False,
@@ -59,6 +67,7 @@ def detect_many(
     tokenizer: TokenizerSource | None = None,
     attention_mask: Iterable[Ids] | None = None,
     threads: int | None = None,
+    evidence: bool = False,
 ) -> list[Result]:
     """Gives what `detect` gives for each item, in order, using every core by default.
 
@@ -66,60 +75,71 @@ def detect_many(
     """
     from concurrent.futures import ThreadPoolExecutor
 
-    if isinstance(contents, str):
-        raise TypeError("detect_many takes several texts: use detect for one")
     if threads is not None and threads < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
-    ring = _ring(key)
-    items: list[Any] = list(contents)
+    ring, items = ring_of(key), _items_of(contents)
     if attention_mask is not None:
         items = [_unpadded(ids, mask) for ids, mask in zip(items, attention_mask, strict=True)]
-    encoders = _encoders(ring, tokenizer) if any(isinstance(x, str) for x in items) else None
+    has_text = any(isinstance(item, str) for item in items)
+    encoder = encoder_for(ring, tokenizer) if has_text else None
+    workers = max(1, min(threads or os.cpu_count() or 1, len(items)))
+    checkers = [new_checker(ring, encoder, alpha, whole, evidence) for _ in range(workers)]
+    if has_text:
+        checkers[0].check("")  # So that a tokenizer is fetched once, and not by every thread.
     results: list[Any] = [None] * len(items)
     waiting = list(enumerate(items))[::-1]
+    failures: list[Exception] = []
 
-    def work() -> None:
-        detector = _new_detector(ring, encoders, alpha, whole)
+    def stop() -> None:
+        waiting.clear()
+        for checker in checkers:
+            checker.cancel()
+
+    def work(checker: _core.Checker) -> None:
         while True:
             try:
                 place, item = waiting.pop()
             except IndexError:
                 return
             try:
-                results[place] = Result(*detector.detect(item, Span))
+                results[place] = checker.check(item)
             except Exception as error:
                 error.add_note(f"in item {place} of detect_many")
-                waiting.clear()
-                raise
+                failures.append(error)
+                stop()
 
-    workers = max(1, min(threads or os.cpu_count() or 1, len(items)))
     with ThreadPoolExecutor(workers) as pool:
         try:
-            for task in [pool.submit(work) for _ in range(workers)]:
-                task.result()
+            list(pool.map(work, checkers))
         finally:
-            waiting.clear()  # So that Ctrl-C stops the workers too.
+            stop()  # So that Ctrl-C stops the workers too.
+    if failures:
+        raise failures[0]
     return results
 
 
-def _detect_with_model(
-    ring: tuple[Key, ...],
-    content: str | Ids,
-    alpha: float,
-    whole: bool,
-    tokenizer: TokenizerSource | None,
-    model: Any,
-    prompt: str | Ids | None,
-) -> Result:
+def _items_of(contents: Any) -> list[Any]:
+    if isinstance(contents, str | bytes | bytearray | os.PathLike):
+        raise TypeError("detect_many takes several texts: use detect for one, or detect_file")
+    # Iterating over these gives their names.
+    if isinstance(contents, Mapping) or hasattr(contents, "columns"):
+        raise TypeError(
+            f"detect_many takes a sequence, not a {type(contents).__name__}: "
+            "pass its values, or one column"
+        )
+    return list(contents)
+
+
+def _model_reader(
+    model: Any, tokenizer: TokenizerSource | None, prompt: str | Ids | None
+) -> tuple[Any, ...]:
     if model is None:
         raise ValueError("a prompt is of use only to a model: pass model= too")
-    from ._proxy import Proxy
+    from ._model_reader import ModelReader
 
-    proxy = Proxy(model, tokenizer)
-    proxy.set_prompt(prompt if prompt is None or isinstance(prompt, str) else ids_as_list(prompt))
-    encoders = _encoders(ring, tokenizer) if isinstance(content, str) else None
-    detector = _new_detector(ring, encoders, alpha, whole, proxy.describe())
-    return Result(*detector.detect(content, Span))
+    reader = ModelReader(model, tokenizer)
+    reader.set_prompt(prompt if prompt is None or isinstance(prompt, str) else ids_as_list(prompt))
+    return reader.describe()
 
 
 def _unpadded(ids: Ids, mask: Ids) -> list[int]:
@@ -127,36 +147,3 @@ def _unpadded(ids: Ids, mask: Ids) -> list[int]:
     if len(row) != len(kept):
         raise ValueError(f"a row has {len(row)} ids, but its attention_mask has {len(kept)}")
     return list(compress(row, kept))
-
-
-def _ring(keys: Key | Iterable[Key]) -> tuple[Key, ...]:
-    ring: tuple[Any, ...] = tuple(keys) if isinstance(keys, Iterable) else (keys,)
-    if not ring:
-        raise ValueError("the ring is empty: give at least one key")
-    for key in ring:
-        handle_of(key)
-    return ring
-
-
-def _encoders(ring: tuple[Key, ...], tokenizer: TokenizerSource | None) -> tuple[Encoder, ...]:
-    if tokenizer is not None:
-        return (open_encoder(tokenizer),) * len(ring)
-    for key in ring:
-        if key.tokenizer is None:
-            raise _core.TokenizerError(f"key {key.id} names no tokenizer: pass tokenizer=, or ids")
-    names = [str(key.tokenizer) for key in ring]
-    opened = {name: open_encoder(name) for name in set(names)}
-    return tuple(map(opened.__getitem__, names))
-
-
-def _new_detector(
-    ring: tuple[Key, ...],
-    encoders: tuple[Encoder, ...] | None,
-    alpha: float,
-    whole: bool,
-    *model: Any,
-) -> _core.Detector:
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha must lie between 0 and 1, not {alpha}")
-    handles = tuple(key._handle for key in ring)
-    return _core.Detector(handles, encoders or (None,) * len(ring), alpha, whole, *model)

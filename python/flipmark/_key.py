@@ -39,12 +39,12 @@ class Key:
     warning: str | None
 
     _handle: _core.Key
-    _idle_detectors: dict[object, _core.Detector]
+    _idle_checkers: dict[object, _core.Checker]
 
     def __init__(self, handle: _core.Key) -> None:
         if not isinstance(handle, _core.Key):
             raise TypeError("make a key with Key.generate, Key.load or Key.parse")
-        vars(self).update(handle.describe(), _handle=handle, _idle_detectors={})
+        vars(self).update(handle.describe(), _handle=handle, _idle_checkers={})
 
     @classmethod
     def generate(

@@ -1,7 +1,10 @@
 """What a detector finds, and what a sampler reports."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from . import _core
+from ._records import FoundKey, ResultFields, Span, UncheckedFields
 
 Verdict = Literal["marked", "no-evidence", "too-short"]
 
@@ -10,12 +13,13 @@ _HIGHLIGHT = "background:#ffd54f;color:#000"
 
 
 @dataclass(slots=True)
-class Span:
-    """A marked passage, half-open. It counts characters in a text, and tokens in ids."""
+class Evidence:
+    """One token's, or word's, score above chance in standard deviations. It lies as a span does."""
 
     start: int
     end: int
-    log10_p: float
+    excess: float
+    scored: bool
 
 
 @dataclass(slots=True)
@@ -36,57 +40,58 @@ class Receipt:
 
 
 @dataclass(slots=True)
-class Result:
+class Unchecked(UncheckedFields):
+    """A part of a file that has no verdict: it has an `error`, or was `skipped`. It is false."""
+
+    verdict: ClassVar[None] = None
+
+    def __bool__(self) -> bool:
+        return False
+
+
+@dataclass(slots=True)
+class Result(ResultFields):
     """The fields of `flipmark detect --json`. It is true only if the verdict is "marked"."""
 
-    verdict: Verdict
-    p_value: float
-    log10_p: float
-    alpha: float
-    key: str
-    scheme: str
-    tokens: int
-    scored: int
-    score: float
-    payload: int | None
-    spans: list[Span]
-    cleaned: bool
-    explanation: str = field(repr=False)
-    text: str | None = field(repr=False, compare=False)
+    cleaned: bool = False
+    explanation: str = field(default="", repr=False)
+    text: str | None = field(default=None, repr=False, compare=False)
+    evidence: list[Evidence] | None = field(default=None, repr=False, compare=False)
+
+    error: ClassVar[None] = None
 
     def __bool__(self) -> bool:
         return self.verdict == "marked"
 
-    def to_dict(self) -> dict[str, Any]:
-        """The fields that the command prints, ready for json.dumps."""
-        fields = asdict(self)
-        del fields["cleaned"], fields["explanation"], fields["text"]
-        return fields
-
     def _repr_html_(self) -> str:
         from html import escape
 
-        facts = f"{self.scheme} key {self.key}, {self.scored} of {self.tokens} tokens scored"
+        facts = f"{self.scheme} key {self.key}, {self.scored} of {self.tokens} scored"
         if self.payload is not None:
             facts += f", payload {self.payload}"
+        for found in self.keys[1:]:
+            facts += f"; also {found.scheme} key {found.key}"
         # The classes keep a notebook from typesetting the text's dollar signs.
-        return (
+        page = (
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<p><b>{escape(self.verdict)}</b>: log<sub>10</sub> p = {self.log10_p:.1f} "
             f"({escape(facts)})</p><p>{escape(self.explanation)}</p>"
             f'<pre style="white-space:pre-wrap">{self._highlighted()}</pre></div>'
         )
+        return page.encode(errors="replace").decode()  # A notebook cannot save a lone surrogate.
 
     def _highlighted(self) -> str:
         parts, done = [], 0
-        for span in self.spans:
-            parts += [
-                self._passage(done, span.start),
-                f'<mark style="{_HIGHLIGHT}" title="log10 p = {span.log10_p:.1f}">',
-                self._passage(span.start, span.end),
-                "</mark>",
-            ]
-            done = span.end
+        spans = [(span, found.key) for found in self.keys for span in found.spans]
+        for span, key in sorted(spans, key=lambda pair: pair[0].start):
+            if (start := max(span.start, done)) < span.end:
+                parts += [
+                    self._passage(done, start),
+                    f'<mark style="{_HIGHLIGHT}" title="key {key}, log10 p = {span.log10_p:.1f}">',
+                    self._passage(start, span.end),
+                    "</mark>",
+                ]
+                done = span.end
         return "".join(parts) + self._passage(done, len(self.text) if self.text else self.tokens)
 
     def _passage(self, start: int, end: int) -> str:
@@ -99,3 +104,8 @@ class Result:
         cut = start + _SHOWN_CHARACTERS // 2
         head, tail = escape(self.text[start:cut]), escape(self.text[cut + hidden : end])
         return f"{head}<i> [{hidden:,} characters not shown] </i>{tail}"
+
+
+_core.set_finding_classes(
+    dict(spans=Span, keys=FoundKey, Evidence=Evidence, Result=Result, Unchecked=Unchecked)
+)

@@ -50,7 +50,7 @@ def test_keygen_records_its_settings(run, desk, options, expected):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--scheme rot13", "rot13"),
+        ("--scheme caesar", "caesar"),
         ("--context 0", "from 1 to 14"),
         ("--gamma 0.5", "gamma"),
         ("--scheme green-red --gamma 0.3", "256"),

@@ -61,7 +61,10 @@ def test_the_operator_gets_what_detect_prints(serve, detect, run, marked, plain,
     assert [service.detect(item, token=service.token) for item in items] == expected
     spaced = b"\xef\xbb\xbf" + json.dumps(items, indent=2).replace("\n", "\r\n").encode()
     assert service.detect(spaced, token=service.token) == expected
-    assert service.detect(items) == [{"verdict": result["verdict"]} for result in expected]
+    public = [{"verdict": result["verdict"]} for result in expected]
+    public[4]["scheme"] = "tag"
+    assert service.detect(items) == public
+    assert service.detect(items[4], "?signed=true")["signed"]["verdict"] == "no-evidence"
     assert service.detect([]) == []
 
 

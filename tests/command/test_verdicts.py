@@ -16,7 +16,7 @@ from scipy.stats import gamma
 def test_json_has_exactly_the_documented_fields(detect, desk, marked):
     [found] = detect("marked.txt")
     fields = "source verdict p_value log10_p alpha key scheme tokens scored score payload spans"
-    assert list(found) == fields.split()
+    assert list(found) == [*fields.split(), "share", "keys"]
     assert found["key"] == settings_of(desk / "my.key")["id"]
     assert (found["source"], found["verdict"], found["scheme"]) == ("marked.txt", "marked", "pf")
     assert (found["tokens"], found["scored"], found["alpha"]) == (200, 196, 1e-6)
@@ -80,7 +80,8 @@ def test_a_marked_file_is_explained_and_shown(run, desk, marked, plain):
     Path("essay.txt").write_text(f"{plain[:200]}\n{marked}\n{plain[200:400]}\n")
     headline, rest = run("detect", "-k", "my.key", "essay.txt").stdout.split("\n", 1)
     assert re.fullmatch(
-        r"essay.txt: marked \(p = \S+, pf key \w{16}, \d+ tokens.*\) at characters \d+-\d+",
+        r"essay.txt: marked \(p = \S+, pf key \w{16}, \d+ tokens.*\) at characters \d+-\d+, "
+        r"7\d% of the text",
         headline,
     )
     assert "once in 10^" in " ".join(rest.split())

@@ -45,7 +45,7 @@ def test_the_sdist_holds_only_sources(dist):
     with tarfile.open(dist / f"flipmark-{flipmark.__version__}.tar.gz") as archive:
         suffixes = {Path(name).suffix for name in archive.getnames()}
     sources = {".c", ".cu", ".cuh", ".h", ".inc", ".py", ".pyi"}
-    assert suffixes <= sources | {"", ".md", ".toml", ".txt", ".typed"}
+    assert suffixes <= sources | {"", ".cmake", ".md", ".toml", ".txt", ".typed"}
 
 
 def test_the_wheel_works_with_the_standard_library_alone(dist):

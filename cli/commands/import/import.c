@@ -3,6 +3,7 @@
 #include "engines.h"
 #include "fields.h"
 #include "interrupt.h"
+#include "load_keys.h"
 #include "output.h"
 #include "tokenizer/open.h"
 
@@ -33,11 +34,11 @@ static int save(const engine *source, const flipmark_key_options *options,
   if (!failed) {
     fprintf(stderr, "Wrote %s key %s, for detection only, to ", options->scheme,
             flipmark_key_describe(key)->id);
-    print_inert(stderr, path, strlen(path));
-    fprintf(stderr,
-            ".\nIt holds the engine's secret, so keep it as safe as the configuration.\n%s%s",
+    say_plainly("%s.", path);
+    fprintf(stderr, "It holds the engine's secret, so keep it as safe as the configuration.\n%s%s",
             source->caution,
             options->tokenizer ? "" : "With no --tokenizer, it is for token ids only.\n");
+    warn_about_key(key);
   }
   flipmark_key_free(key);
   return failed ? fail("%s", flipmark_last_error()) : EXIT_SUCCESS;

@@ -1,7 +1,9 @@
 #include "answer.h"
+#include "allocate.h"
 #include "metrics.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static reply refuse_item(const batch *items, size_t index, unsigned status, const char *cause) {
   if (!items->is_list) return refusal(status, "%s", cause);
@@ -23,29 +25,39 @@ static reply refuse_batch(const batch *items) {
 }
 
 static void print_finding(FILE *out, const question *asked, const row *input,
-                          const finding *found) {
+                          const flipmark_finding *found) {
   const key_set *keys = asked->keys;
-  flipmark_verdict verdict = found->result.verdict;
+  flipmark_verdict verdict = found->result->verdict;
   metrics_count_verdict(verdict);
-  fputc('{', out);
   if (asked->is_operator) {
-    finding_print_members(out, found);
+    char *json = must_have(flipmark_finding_json(found));
+    fwrite(json, 1, strlen(json) - 1, out); /* The object stays open. */
+    free(json);
   } else {
-    fprintf(out, "\"verdict\": \"%s\"", flipmark_verdict_name(verdict));
+    fprintf(out, "{\"verdict\": \"%s\"%s", flipmark_verdict_name(verdict),
+            found->by_tag ? ", \"scheme\": \"tag\"" : "");
   }
   if (asked->wants_signature) {
+    /* It has no room to say that a tag decided, so it is about the words alone. */
     fputs(", \"signed\": ", out);
-    signed_print(out, &keys->secrets.signer, input, verdict, keys->alpha, keys->detector);
+    signed_print(out, &keys->secrets.signer, input, found->words_verdict, keys->alpha,
+                 keys->detector);
   }
   fputc('}', out);
 }
 
 /* The library's errors name key files and schemes, so they are for the operator. */
-static const char *untestable(const question *asked, const row *input, const finding *found) {
-  if (asked->is_operator) return found->error;
+static const char *untestable(const question *asked, const row *input, flipmark_status status) {
+  if (asked->is_operator) return flipmark_last_error();
   if (!input->text) return "this detector cannot test these ids; send the text";
-  return found->fatal ? "this detector takes token ids only"
-                      : "this detector cannot test this text";
+  return status == FLIPMARK_ERROR_TOKENIZER ? "this detector takes token ids only"
+                                            : "this detector cannot test this text";
+}
+
+static flipmark_query query_of(const row *input) {
+  flipmark_query query = {.size = sizeof query, .text = input->text, .ids = input->ids};
+  *(input->text ? &query.length : &query.count) = input->length;
+  return query;
 }
 
 /* Prints the item's result, or returns a refusal. */
@@ -59,14 +71,14 @@ static reply answer_item(FILE *out, const question *asked, workbench *bench, con
     refused = refuse_item(items, index, STATUS_MALFORMED,
                           "a text must be a JSON string, and ids whole numbers from 0 to 16777215");
   } else {
-    finding found = input.text ? check_text(bench->checker, input.text, input.length)
-                               : check_ids(bench->checker, input.ids, input.length);
-    if (found.error) {
-      refused = refuse_item(items, index, STATUS_UNTESTABLE, untestable(asked, &input, &found));
+    flipmark_query query = query_of(&input);
+    const flipmark_finding *found;
+    flipmark_status status = flipmark_check(bench->checker, &query, &found);
+    if (status) {
+      refused = refuse_item(items, index, STATUS_UNTESTABLE, untestable(asked, &input, status));
     } else {
-      print_finding(out, asked, &input, &found);
+      print_finding(out, asked, &input, found);
     }
-    finding_free(&found);
   }
   row_free(&input);
   return refused;

@@ -1,7 +1,7 @@
 #include "keys.h"
 #include "allocate.h"
-#include "check/job.h"
 #include "clock.h"
+#include "load_keys.h"
 #include "output.h"
 
 #include <math.h>
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PROBE_IDS = 128, PROBE_RUNS = 3, MOST_QUICK_BYTES = 1 << 15 };
+enum { PROBE_TOKENS = 128, PROBE_RUNS = 3, MOST_QUICK_BYTES = 1 << 15 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static key_set *current;
@@ -21,9 +21,8 @@ workbench *workbench_take(key_set *keys) {
   pthread_mutex_unlock(&lock);
   if (bench) return bench;
   bench = must_have(malloc(sizeof *bench));
-  *bench = (workbench){.checker = checker_new(keys->ring, &keys->options),
-                       .batches = batch_parser_new(),
-                       .rows = json_parser_new()};
+  *bench = (workbench){.batches = batch_parser_new(), .rows = json_parser_new()};
+  if (flipmark_checker_new(keys->ring, &keys->options, &bench->checker)) must_have(NULL);
   return bench;
 }
 
@@ -50,17 +49,17 @@ void keys_release(key_set *keys) {
   if (!last) return;
   for (workbench *bench; (bench = keys->idle); free(bench)) {
     keys->idle = bench->next;
-    checker_free(bench->checker);
+    flipmark_checker_free(bench->checker);
     batch_parser_free(bench->batches);
     json_parser_free(bench->rows);
   }
-  ring_free(keys->ring);
+  flipmark_ring_free(keys->ring);
   sodium_memzero(&keys->secrets, sizeof keys->secrets);
   free(keys);
 }
 
 static const flipmark_key_info *key_at(const key_set *keys, size_t index) {
-  return flipmark_key_describe(ring_key(keys->ring, index));
+  return flipmark_key_describe(flipmark_ring_key(keys->ring, index));
 }
 
 /* Hashes the distinct key ids in ascending order. The hash is keyed, since an imported secret can
@@ -70,7 +69,7 @@ static void name_detector(key_set *keys) {
   crypto_auth_hmacsha256_init(&state, keys->secrets.signer.secret, crypto_sign_SEEDBYTES);
   for (const char *last = "", *next;; last = next) {
     next = NULL;
-    for (size_t i = 0; i < ring_size(keys->ring); i++) {
+    for (size_t i = 0; flipmark_ring_key(keys->ring, i); i++) {
       const char *id = key_at(keys, i)->id;
       if (strcmp(id, last) > 0 && (!next || strcmp(id, next) < 0)) next = id;
     }
@@ -83,34 +82,42 @@ static void name_detector(key_set *keys) {
   sodium_bin2hex(keys->detector, sizeof keys->detector, digest, sizeof keys->detector / 2);
 }
 
-static bool passes(finding found) {
-  bool passed = !found.error || !fail("%s", found.error);
-  finding_free(&found);
-  return passed;
+static bool prepares(flipmark_checker *tester, bool for_text) {
+  flipmark_detector *detector;
+  return !flipmark_checker_detector(tester, for_text, &detector) ||
+         !fail("%s", flipmark_last_error());
 }
 
 /* A missing tokenizer must stop the start, and not the first caller. */
-static bool reads_text(const key_set *keys, checker *tester) {
-  for (size_t i = 0; i < ring_size(keys->ring); i++)
-    if (key_at(keys, i)->fingerprint) return passes(check_text(tester, "A text.", 7));
+static bool reads_text(const key_set *keys, flipmark_checker *tester) {
+  for (size_t i = 0; flipmark_ring_key(keys->ring, i); i++)
+    if (key_at(keys, i)->fingerprint || key_at(keys, i)->words) return prepares(tester, true);
   fputs("These keys are for token ids only, so texts will be refused.\n", stderr);
   return true;
 }
 
 /* A token costs a million times more under some keys than under others, so this times them. A
  * byte is taken for a token, which is the worst case. */
-static bool measure(key_set *keys, checker *tester) {
-  flipmark_token ids[PROBE_IDS];
-  for (size_t i = 0; i < PROBE_IDS; i++) ids[i] = (flipmark_token)i;
-  if (!passes(check_ids(tester, ids, 0))) return false;
+static bool measure(key_set *keys, flipmark_checker *tester) {
+  flipmark_token ids[PROBE_TOKENS];
+  char words[3 * PROBE_TOKENS];
+  for (size_t i = 0; i < PROBE_TOKENS; i++) {
+    ids[i] = (flipmark_token)i;
+    memcpy(words + 3 * i, (char[]){(char)('a' + i % 26), (char)('a' + i / 26), ' '}, 3);
+  }
+  flipmark_query probe = {.size = sizeof probe, .ids = ids, .count = PROBE_TOKENS};
+  for (size_t i = 0; flipmark_ring_key(keys->ring, i); i++)
+    if (key_at(keys, i)->words)
+      probe = (flipmark_query){.size = sizeof probe, .text = words, .length = sizeof words};
+  if (!prepares(tester, probe.text != NULL)) return false;
   double least = INFINITY;
   for (int run = 0; run < PROBE_RUNS; run++) {
     double start = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    finding found = check_ids(tester, ids, PROBE_IDS);
-    if (!found.error) least = fmin(least, clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start);
-    finding_free(&found);
+    const flipmark_finding *found;
+    if (!flipmark_check(tester, &probe, &found))
+      least = fmin(least, clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start);
   }
-  keys->quick_bytes = (size_t)fmin(1e-3 / least * PROBE_IDS, MOST_QUICK_BYTES);
+  keys->quick_bytes = (size_t)fmin(1e-3 / least * PROBE_TOKENS, MOST_QUICK_BYTES);
   return true;
 }
 
@@ -131,7 +138,7 @@ static void replace(key_set *keys) {
 
 bool keys_load(const arguments *given, double alpha) {
   key_set *keys = must_have(malloc(sizeof *keys));
-  *keys = (key_set){.ring = job_load_keys(given),
+  *keys = (key_set){.ring = load_ring(given),
                     .options = {.size = sizeof keys->options, .alpha = alpha},
                     .holders = 1};
   if (!keys->ring || !try_out(keys) || !secrets_load(given, !current, &keys->secrets)) {

@@ -2,20 +2,20 @@
 #pragma once
 
 #include "batch.h"
-#include "check/ring.h"
+#include "checker.h"
 #include "documents/json_row.h"
 #include "secrets.h"
 
 /* What one thread needs to answer one request. */
 typedef struct workbench {
-  checker *checker;
+  flipmark_checker *checker;
   batch_parser *batches;
   json_parser *rows;
   struct workbench *next;
 } workbench;
 
 typedef struct {
-  key_ring *ring;
+  flipmark_ring *ring;
   flipmark_detector_options options;
   service_secrets secrets;
   char detector[17];  /* Names the ring as a whole, and none of its keys. */

@@ -1,6 +1,6 @@
 #include "reply.h"
 #include "allocate.h"
-#include "check/finding.h"
+#include "output.h"
 
 #include <stdarg.h>
 

@@ -9,30 +9,24 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import pyarrow as pa
 
 from .. import Key, KeyFileError, TokenizerError, detect
+from .._records import FIELDS, Field
 
 if TYPE_CHECKING:
     from ray.data import Dataset
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-_SPAN = pa.struct([("start", pa.int64()), ("end", pa.int64()), ("log10_p", pa.float64())])
-COLUMNS = pa.struct(
-    [
-        ("verdict", pa.string()),
-        ("p_value", pa.float64()),
-        ("log10_p", pa.float64()),
-        ("alpha", pa.float64()),
-        ("key", pa.string()),
-        ("scheme", pa.string()),
-        ("tokens", pa.int64()),
-        ("scored", pa.int64()),
-        ("score", pa.float64()),
-        ("payload", pa.int64()),
-        ("spans", pa.list_(_SPAN)),
-        ("error", pa.string()),
-    ]
-)
-_RESULT_FIELDS = [column.name for column in COLUMNS if column.name != "error"]
+_TYPES = {"str": pa.string(), "int": pa.int64(), "float": pa.float64()}
+
+
+def _struct(fields: Iterable[Field]) -> pa.StructType:
+    return pa.struct(
+        [(x.name, pa.list_(_struct(x.members)) if x.members else _TYPES[x.type]) for x in fields]
+    )
+
+
+# A row is its own source, and none is skipped.
+COLUMNS = _struct(each for each in FIELDS if each.name not in ("source", "skipped"))
 
 
 def scan(
@@ -125,9 +119,7 @@ class Scanner:
             raise
         except (ValueError, TypeError, OverflowError) as error:
             return {"error": str(error)}
-        fields = {name: getattr(result, name) for name in _RESULT_FIELDS}
-        fields["spans"] = result.to_dict()["spans"] if result.spans else []
-        return fields
+        return result.to_dict()
 
     def add_columns(self, batch: pa.Table) -> pa.Table:
         names = self.tested_columns(batch.column_names)

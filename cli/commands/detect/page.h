@@ -1,0 +1,10 @@
+/* The HTML of a report: no script, and nothing to fetch. */
+#pragma once
+
+#include "corpus/tally.h"
+
+void page_print_start(FILE *out, const tally *count, double alpha, size_t shortened,
+                      size_t unlisted);
+/* A detailed entry has the text, each token's evidence and a curve. */
+void page_print_entry(FILE *out, const checked_item *checked, bool detailed);
+void page_print_end(FILE *out);
