@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pandas
@@ -261,6 +262,15 @@ def test_bad_settings_are_refused_before_any_work(tiny, tmp_path, capsys, argume
     assert main(["--model", tiny["writer"], *given, "--out", str(tmp_path)]) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.glob("work/*"))
+
+
+@pytest.mark.parametrize("option", ["--model", "--prompts", "--schemes", "--attack", "--count"])
+def test_a_pasted_secret_is_neither_shown_nor_sent(tmp_path, capsys, monkeypatch, option):
+    monkeypatch.setattr(model, "Model", None)
+    with suppress(SystemExit):
+        assert main([option, "5ec2e7a0" * 8, "--out", str(tmp_path)]) == 2
+    message = capsys.readouterr().err
+    assert "error" in message and "5ec2e7a0" not in message
 
 
 def test_a_chat_is_not_quietly_continued_by_a_model_with_no_template(tiny, tmp_path):

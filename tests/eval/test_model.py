@@ -1,5 +1,7 @@
 """The batched decoding loop and the outside baselines, against transformers itself."""
 
+import copy
+
 import numpy
 import pytest
 import torch
@@ -123,3 +125,34 @@ def test_remembered_logits_give_a_detector_the_same_result(model):
         remembered, read = (detect(key, ids, model=x, prompt=prompt) for x in (twin, network))
         assert remembered.log10_p == pytest.approx(read.log10_p, abs=0.1)
         assert read.score != detect(key, ids).score
+
+
+@pytest.mark.parametrize("family", ["gpt2", "bloom", "mistral", "gemma3_text"])
+def test_other_families_write_what_generate_writes(tiny, family):
+    """Learned positions, ALiBi, a sliding window, and layers of two kinds."""
+    sizes = {"vocab_size": 400, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
+    windowed = {
+        "num_key_value_heads": 2,
+        "intermediate_size": 32,
+        "sliding_window": 9,
+        "head_dim": 8,
+    }
+    kinds = {"layer_types": ["sliding_attention", "full_attention"]}
+    more = {"mistral": windowed, "gemma3_text": windowed | kinds}.get(family, {})
+    config = transformers.AutoConfig.for_model(family, **sizes, **more, initializer_range=0.4)
+    torch.manual_seed(0)
+    plain, model = (
+        transformers.AutoModelForCausalLM.from_config(config),
+        Model(tiny["writer"], "cpu"),
+    )
+    plain.eval().generation_config = transformers.GenerationConfig(
+        suppress_tokens=sorted(model.ends)
+    )
+    model.network = copy.deepcopy(plain)
+    shortcuts.use_grouped_attention(model.network)
+    jobs = [
+        (PROMPTS[0], greedy(model, enough=lambda _: True)),
+        *((x, greedy(model)) for x in PROMPTS),
+    ]
+    list(model.write(jobs, 24, may_end=False))
+    assert [writer.tokens for _, writer in jobs[1:]] == [generate(plain, x, 24) for x in PROMPTS]

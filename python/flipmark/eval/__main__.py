@@ -3,18 +3,23 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
+from .._secrets import hidden
 from . import plan, run, write_report
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(hidden(message))
+
+
 def _parse(argv: list[str] | None) -> dict[str, Any]:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="python -m flipmark.eval",
         description="Compare decoders and watermarks on one model, and write report.html, "
         "report.json and answers.jsonl. Work that an earlier run in --out finished is reused.",
         argument_default=argparse.SUPPRESS,
-        allow_abbrev=False,
     )
     add = parser.add_argument
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from .._secrets import hidden, hides_secrets
 from . import plan
 from . import rows as answer_rows
 from .prompts import read as read_prompts
@@ -15,6 +16,7 @@ from .store import write_whole
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+@hides_secrets
 def run(
     *,
     model: PathLike | None = None,
@@ -39,6 +41,12 @@ def run(
     """
     if count < 2 or tokens < 16 or trials < 1 or top_k < 0:
         raise ValueError("--count must be at least 2, --tokens 16, --trials 1 and --top-k 0")
+    if any(
+        hidden(os.fspath(name)) != os.fspath(name) and not Path(name).exists()
+        for name in (model, judge)
+        if name
+    ):
+        raise ValueError("a model's name looks like a secret, so it is not sent to the hub")
     temperatures = [temperatures] if isinstance(temperatures, int | float) else list(temperatures)
     is_full = not (schemes or own_schemes or temperatures or stages or attacks)
     if model is None and is_full:
@@ -64,6 +72,7 @@ def run(
     return rows
 
 
+@hides_secrets
 def write_report(rows: Iterable[Row] | PathLike, out: PathLike) -> Path:
     """Makes report.html, report.json and plots/ from rows alone, or from an answers.jsonl."""
     given = answer_rows.read(Path(rows)) if isinstance(rows, str | os.PathLike) else rows

@@ -25,6 +25,7 @@ _NAMES = (*KEYED, *UNMARKED, *BASELINES)
 QUICK_STAGES = ("perplexity", "length", "edits", "false-positives")
 STAGES = (*QUICK_STAGES, "model", "paraphrase", "long", "keyless", "decoders")
 
+_BARE_EDITS = ("none", "copied", "pasted", "paraphrased")
 _TEMPERATURES = (0.5, USUAL_TEMPERATURE, 1.0)
 _SWEPT = ["pf", "gumbel", "green-red", "unigram", "synthid"]
 _AT_ONE_TEMPERATURE = [
@@ -81,29 +82,32 @@ def _temperature(value: Any) -> float:
     return float(number)  # type: ignore[arg-type]
 
 
+def _listed(items: Any) -> list[Any]:
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
 def _split(items: Any, separator: str = ",") -> list[Any]:
     """Takes one item or several, and lists with commas too."""
-    several = items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
     return [
         x
-        for item in several
+        for item in _listed(items)
         for x in (re.split(separator, item) if isinstance(item, str) else [item])
     ]
 
 
-def parse(source: Any) -> tuple[Spec, float | None]:
+def parse(source: Any, is_own: bool = False) -> tuple[Spec, float | None]:
     """With the temperature, if the settings fix one."""
     if not isinstance(source, str):
         plugin = plugins.load(source)
         return Spec(plugin.name, "", plugin), None
     scheme, *settings = re.split("[:,]", source)
-    if scheme in _NAMES:
+    if scheme in _NAMES and not is_own:
         found = plugins.load(BASELINES[scheme]) if scheme in BASELINES else None
-    elif settings and settings[0][:1].isupper() or scheme.endswith(".py"):
+    elif is_own:
         found = plugins.load(":".join([scheme, *settings[:1]]))
         scheme, settings = found.name, settings[1:]
     else:
-        raise ValueError(f"{scheme!r} is no scheme: choose {', '.join(_NAMES)}, or module:Class")
+        raise ValueError(f"{scheme!r} is no scheme: choose {', '.join(_NAMES)}, or use --scheme")
     fixed = options_of(",".join(settings)).get("temperature")
     kept = sorted(x for x in settings if x and not x.startswith("temperature="))
     return Spec(scheme, ",".join(kept), found), None if fixed is None else _temperature(fixed)
@@ -118,8 +122,9 @@ def choose_arms(schemes: Any, own_schemes: Any, temperatures: Any) -> list[Arm]:
     heats = [_temperature(x) for x in _split(temperatures or _TEMPERATURES)]
     # A comma starts another scheme only before a scheme's name. Other commas part settings.
     named = _split(schemes, f",(?=(?:{'|'.join(_NAMES)})(?:[:,]|$))") if schemes else _SWEPT
+    own = [parse(source, is_own=True) for source in _listed(own_schemes)]
     arms: list[Arm] = []
-    for spec, fixed in map(parse, [*named, *_split(own_schemes, "$^")]):
+    for spec, fixed in [*map(parse, named), *own]:
         arms += [(spec, heat) for heat in (heats if fixed is None else [fixed])]
     if not schemes:
         arms += [(parse(name)[0], usual(heats)) for name in _AT_ONE_TEMPERATURE]
@@ -129,7 +134,7 @@ def choose_arms(schemes: Any, own_schemes: Any, temperatures: Any) -> list[Arm]:
 
 def choose_attacks(attacks: Any) -> list[plugins.Plugin]:
     chosen = [plugins.load(source) for source in dict.fromkeys(_split(attacks))]
-    _refuse_namesakes([attack.name for attack in chosen], "attacks")
+    _refuse_namesakes([*_BARE_EDITS, *(attack.name for attack in chosen)], "edits")
     return chosen
 
 
