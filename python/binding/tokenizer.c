@@ -76,10 +76,6 @@ static PyObject *version(PyObject *Py_UNUSED(nothing), PyObject *arguments) {
   return PyLong_FromUnsignedLongLong(tokenizer_version(name));
 }
 
-static PyObject *needs_regex(PyObject *self, PyObject *Py_UNUSED(nothing)) {
-  return PyBool_FromLong(tokenizer_needs_regex(((tokenizer_object *)self)->source));
-}
-
 static PyObject *call(PyObject *self, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
   PyObject *given;
   int with_ends;
@@ -122,7 +118,6 @@ static void destroy(PyObject *object) {
 
 static PyMethodDef methods[] = {{"open", open_name, METH_VARARGS | METH_STATIC, NULL},
                                 {"version", version, METH_VARARGS | METH_STATIC, NULL},
-                                {"needs_regex", needs_regex, METH_NOARGS, NULL},
                                 {"vocabulary", vocabulary, METH_NOARGS, NULL},
                                 {"token_id", token_id, METH_VARARGS, NULL},
                                 {0}};

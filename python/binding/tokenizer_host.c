@@ -125,18 +125,3 @@ uint32_t normal_compose(normal_forms *self, uint32_t starter, uint32_t next) {
   uint32_t parts[MOST_PARTS];
   return normalize(self, self->nfc, (uint32_t[]){starter, next}, 2, parts) == 1 ? parts[0] : 0;
 }
-
-/* ---- Python's `re` lacks \p, so a tokenizer with its own pattern is left to `tokenizers`. ---- */
-
-regex *regex_compile(const char *pattern, char *error) {
-  set_message(error, "the split pattern '%.400s'" NOT_SUPPORTED, pattern);
-  return NULL;
-}
-
-size_t regex_split(UNUSED const regex *self, UNUSED regex_memory **memory, UNUSED slice text,
-                   UNUSED uint32_t *cuts) {
-  return 0;
-}
-
-void regex_free(UNUSED regex *self) {}
-void regex_memory_free(UNUSED regex_memory *memory) {}

@@ -1,4 +1,4 @@
-/* What a download needs, from flipmark._tokenizer_host. The GIL is held. An OSError is a failed
+/* What a download needs, from flipmark._tokenizer_http. The GIL is held. An OSError is a failed
  * exchange, and any other exception stays set for the opener's caller. */
 #include "binding.h"
 
@@ -19,7 +19,7 @@ static bool explain(char *error) {
 }
 
 bool host_http(const http_request *request, http_response *response, char *error) {
-  PyObject *host = PyErr_Occurred() ? NULL : PyImport_ImportModule("flipmark._tokenizer_host");
+  PyObject *host = PyErr_Occurred() ? NULL : PyImport_ImportModule("flipmark._tokenizer_http");
   PyObject *answer =
       host ? PyObject_CallMethod(host, "exchange", "yyysii", request->url, request->token,
                                  request->head_only ? "HEAD" : "GET", HTTP_AGENT,

@@ -55,10 +55,9 @@ def name_of(source: TokenizerSource) -> str | None:
 def _parse(description: str) -> Encoder:
     """Ours is many times faster, and refuses what it might read differently."""
     try:
-        ours = Tokenizer(description)
+        return Tokenizer(description)
     except TokenizerError:
         return LibraryEncoder.parse(description)
-    return LibraryEncoder.parse(description) if ours.needs_regex() else ours
 
 
 @lru_cache(maxsize=8)

@@ -1,9 +1,10 @@
 """Seeded texts and small tokenizers, made to reach the corners."""
 
+import json
 import random
 from pydoc_data.topics import topics
 
-from tokenizers import pre_tokenizers
+from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 ASCII = [
     *"aabstTSdmMlLrevZ019    \n\n\r\t\v\f''/.!-_<>\x1c\x7f\0@[`{:",
@@ -97,3 +98,14 @@ def random_merges(seed, letters, count=60):
         tokens.append("".join(merges[-1]))
     source.shuffle(merges)
     return merges
+
+
+def crossing_every_cut(texts):
+    """A vocabulary that was learnt with no splitting, so that a wrong cut changes the ids."""
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(vocab_size=3000, initial_alphabet=alphabet, show_progress=False)
+    parts = [text[at : at + 4] for text in texts for at in range(len(text))]
+    tokenizer.train_from_iterator(parts, trainer)
+    return json.loads(tokenizer.to_str())

@@ -6,11 +6,11 @@ import struct
 from pathlib import Path
 
 import blake3
-import gguf
 import pytest
 import samples
 import vocabularies
 from driving import assert_same
+from ggufs import gguf_fields, write_gguf
 from samples import byte_level, sentencepiece, split, then_bytes
 
 PROBE = json.loads((Path(__file__).parents[1] / "vectors.json").read_text("utf-8"))["probe"]
@@ -22,27 +22,6 @@ def fingerprint(ids):
     for end in range(len(ids), len(ids) - 48, -8):
         secret = blake3.blake3(struct.pack("<9I", 4, *ids[end - 8 : end]), key=secret).digest()
     return secret[:8].hex()
-
-
-def write_gguf(path, **fields):
-    writer = gguf.GGUFWriter(path, "llama")
-    for name, value in fields.items():
-        writer.add_key_value(f"tokenizer.ggml.{name}", value, gguf.GGUFValueType.get_type(value))
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.close()
-    return path
-
-
-def gguf_fields(settings, pre):
-    added = settings["added_tokens"]
-    tokens = sorted(settings["model"]["vocab"], key=settings["model"]["vocab"].get)
-    types = [1] * len(tokens)
-    for token in added:
-        tokens[token["id"] : token["id"] + 1] = [token["content"]]
-        types[token["id"] : token["id"] + 1] = [3 if token["special"] else 4]
-    merges = [m if isinstance(m, str) else " ".join(m) for m in settings["model"]["merges"]]
-    return {"model": "gpt2", "pre": pre, "tokens": tokens, "token_type": types, "merges": merges}
 
 
 @pytest.mark.parametrize(
@@ -149,7 +128,7 @@ def test_a_pattern_that_would_never_finish(driver, save):
     ("changes", "cause"),
     [
         ({"pre": "chameleon"}, "pre-tokenizer 'chameleon' is not supported"),
-        ({"pre": "default"}, "pre-tokenizer 'default' is not supported"),
+        ({"pre": "default"}, "names no pre-tokenizer"),
         ({"pre": None}, "names no pre-tokenizer"),
         ({"model": "bert"}, "model 'bert' is not supported"),
         ({"tokens": None}, "holds no vocabulary"),

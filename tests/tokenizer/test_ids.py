@@ -15,6 +15,7 @@ from tokenizers import Tokenizer
 
 DIGITS = {"type": "Digits", "individual_digits": True}
 PATTERNS = ["GPT2", "LLAMA3", "QWEN2", "QWEN35", "TEKKEN", "O200K"]
+HAN = [*"世々〇⺀、\U00016ff0"]  # Letters, a number, a symbol, a stop that is not Han, and a mark.
 EVERY_CHARACTER = "".join(
     chr(code) for code in [*range(0xD800), *range(0xE000, 0x20100), *range(0xE0000, 0xE0200)]
 )
@@ -62,21 +63,33 @@ def test_patterns_by_hand_and_by_pcre2(driver, save, name):
         then_bytes(split(vocabularies.O200K, "Removed", invert=True)),
         then_bytes(split(r"[0-9]{1,3}"), split("[一-龥぀-ゟ]+"), split(r"\s+$| ?[\p{P}\p{S}]+")),
         {**samples.BYTE_LEVEL, "add_prefix_space": True},
+        then_bytes(split(vocabularies.KIMI)),
+        then_bytes(split(vocabularies.LING)),
+        then_bytes(split(vocabularies.BLOOM)),
+        then_bytes(*map(split, vocabularies.COHERE)),
+        then_bytes(*map(split, vocabularies.DEEPSEEK3)),
+        *(then_bytes(split(step)) for step in [vocabularies.COHERE[0], *vocabularies.DEEPSEEK3]),
     ],
 )
 def test_other_splits(driver, save, pre_tokenizer):
-    texts = [*soup(8, 400, ASCII, 200), *soup(9, 400, ASCII + UNICODE)]
+    texts = [*soup(8, 400, ASCII, 200), *soup(9, 400, ASCII + UNICODE + HAN)]
+    texts += ["7" * 4000, "a " + "٣1 世" * 600]
     assert_same(driver, save(with_a_token_for_each_word(pre_tokenizer, texts)), texts)
 
 
 @pytest.mark.parametrize(
-    "pre_tokenizer", [then_bytes(DIGITS, use_regex=True), then_bytes(split(vocabularies.TEKKEN))]
+    ("pre_tokenizer", "form"),
+    [
+        (then_bytes(DIGITS, use_regex=True), "a{0}A!{0}"),
+        (then_bytes(split(vocabularies.KIMI)), "a{0}A!{0}"),
+        (then_bytes(split(vocabularies.COHERE[0]), split(vocabularies.DEEPSEEK3[2])), "!{0}1{0}"),
+    ],
 )
-def test_the_class_of_each_character(driver, save, pre_tokenizer):
+def test_the_class_of_each_character(driver, save, pre_tokenizer, form):
     ideograph = ("CJK", "HANGUL SYL", "YI", "TANGUT")
     rare = [c for c in EVERY_CHARACTER if not unicodedata.name(c, "").startswith(ideograph)]
     rare = [c for c in rare if unicodedata.category(c) != "Co"]
-    texts = ["".join(f"a{c}A!{c}" for c in rare[i : i + 99]) for i in range(0, len(rare), 99)]
+    texts = ["".join(map(form.format, rare[i : i + 99])) for i in range(0, len(rare), 99)]
     path = save(with_a_token_for_each_word(pre_tokenizer, texts))
     assert_same(driver, path, texts, ends=False)
 

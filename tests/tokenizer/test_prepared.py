@@ -84,4 +84,4 @@ def test_a_full_disk_is_no_error(run, settled, cache, tmp_path):
     run(
         "keygen", "-o", tmp_path / "my.key", "--tokenizer", settled / "real qwen2", preexec_fn=limit
     )
-    assert stamps(cache) == []
+    assert not list(cache.glob("*"))

@@ -7,7 +7,7 @@
 struct encoder {
   const tokenizer *source;
   rewriter rewriters[STAGE_COUNT];
-  split_context splitting;
+  split_context splitting[SPLIT_STEP_LIMIT];
   word_encoder *words;
   number_array ids;
   bool with_ends;
@@ -41,28 +41,54 @@ static bool add_ends(encoder *self, slice text, size_t at, size_t stop) {
   return true;
 }
 
-static bool encode_pieces(encoder *self, size_t step, slice text) {
+static bool encode_words(encoder *self, slice text, const uint32_t *cuts, size_t count) {
+  return words_encode(self->words, text, cuts, count, &self->ids) &&
+         (!self->with_ends || add_ends(self, text, cuts[0], cuts[count]));
+}
+
+/* Words from the last of several steps, gathered since a few at a time would encode slowly. */
+typedef struct {
+  slice text;
+  size_t count;
+  uint32_t cuts[2 * WORD_BATCH];
+} gathering;
+
+static bool encode_gathered(encoder *self, gathering *words) {
+  bool ok = encode_words(self, words->text, words->cuts, words->count);
+  words->cuts[0] = words->cuts[words->count];
+  words->count = 0;
+  return ok;
+}
+
+static bool split_piece(encoder *self, size_t step, gathering *words, size_t start, size_t end) {
   const splitter *steps = &self->source->splitter;
+  slice piece = slice_between(words->text, start, end);
   uint32_t cuts[WORD_BATCH + 1];
   cuts[0] = 0;
-  for (size_t count; cuts[0] < text.length; cuts[0] = cuts[count]) {
-    if (!(count = split_some(&steps->steps[step], &self->splitting, text, cuts))) {
+  for (size_t count; cuts[0] < piece.length; cuts[0] = cuts[count]) {
+    if (!(count = split_some(&steps->steps[step], &self->splitting[step], piece, cuts))) {
       self->failure = "the tokenizer's split pattern takes too much work on this text";
       return false;
     }
-    if (step + 1 == steps->count) {
-      if (!words_encode(self->words, text, cuts, count, &self->ids) ||
-          (self->with_ends && !add_ends(self, text, cuts[0], cuts[count])))
-        return false;
-      continue;
-    }
-    for (size_t i = 0; i < count; i++) {
-      size_t first = self->ends.count;
-      if (!encode_pieces(self, step + 1, slice_between(text, cuts[i], cuts[i + 1]))) return false;
-      shift_ends(self, first, cuts[i]);
+    if (steps->count == 1) {
+      if (!encode_words(self, piece, cuts, count)) return false;
+    } else if (step + 1 < steps->count) {
+      for (size_t i = 0; i < count; i++)
+        if (!split_piece(self, step + 1, words, start + cuts[i], start + cuts[i + 1])) return false;
+    } else {
+      for (size_t i = 1; i <= count; i++) words->cuts[++words->count] = (uint32_t)start + cuts[i];
+      if (words->count >= WORD_BATCH && !encode_gathered(self, words)) return false;
     }
   }
   return true;
+}
+
+static bool encode_pieces(encoder *self, slice text) {
+  gathering words;
+  words.text = text;
+  words.count = words.cuts[0] = 0;
+  return split_piece(self, 0, &words, 0, text.length) &&
+         (!words.count || encode_gathered(self, &words));
 }
 
 static bool encode_stage(encoder *self, size_t number, slice text, bool starts_text);
@@ -79,7 +105,7 @@ static bool encode_gap(encoder *self, size_t number, slice text, size_t start, s
   slice rewritten;
   if (!rewrite(&self->rewriters[number], rules, slice_between(text, start, end), &rewritten) ||
       !(number == STAGE_RAW ? encode_stage(self, STAGE_NORMALIZED, rewritten, starts_text)
-                            : encode_pieces(self, 0, rewritten)))
+                            : encode_pieces(self, rewritten)))
     return false;
   if (self->ends.count > first)
     rewrite_restore(&self->rewriters[number], self->ends.items + first, self->ends.count - first);
@@ -115,7 +141,7 @@ encoder *encoder_new(const tokenizer *source) {
   encoder *self = calloc(1, sizeof *self);
   if (!self) return NULL;
   self->source = source;
-  self->splitting.tokens = &source->tokens;
+  for (size_t i = 0; i < SPLIT_STEP_LIMIT; i++) self->splitting[i].tokens = &source->tokens;
   if ((self->words = words_new(&source->tokens)) && RESERVE(self->ids, 1) && RESERVE(self->ends, 1))
     return self;
   encoder_free(self);
@@ -129,7 +155,7 @@ flipmark_tokenizer encoder_callback(encoder *self) {
 void encoder_free(encoder *self) {
   if (!self) return;
   for (size_t i = 0; i < STAGE_COUNT; i++) rewriter_free(&self->rewriters[i]);
-  regex_memory_free(self->splitting.memory);
+  for (size_t i = 0; i < SPLIT_STEP_LIMIT; i++) regex_memory_free(self->splitting[i].memory);
   words_free(self->words);
   free(self->ids.items);
   free(self->ends.items);

@@ -1,4 +1,5 @@
 /* The vocabulary in a GGUF file's metadata, read as the tokenizer.json that it was made from. */
+#include "families.h"
 #include "model.h"
 
 #include <math.h>
@@ -202,45 +203,31 @@ static bool derive_merges(vocabulary *tokens, const metadata *found, char *error
 
 /* ---- Pre-tokenizers ---- */
 
-#define INSTEAD " is not supported; give the model's tokenizer.json or hub name"
-
 static bool read_pre_tokenizer(tokenizer *self, value pre, char *error) {
-  /* llama.cpp's names, each with the settings of the tokenizer.json that it stands for. */
-  static const struct {
-    const char *name, *pattern;
-    bool digits_first, composes, whole_words;
-  } known[] = {
-      {"gpt-2", PATTERN_GPT2, false, false, false},
-      {"phi-2", PATTERN_GPT2, false, false, false},
-      {"roberta-bpe", PATTERN_GPT2, false, false, false},
-      {"mpt", PATTERN_GPT2, false, true, false},
-      {"olmo", PATTERN_GPT2, false, true, false},
-      {"smollm", PATTERN_GPT2, true, false, false},
-      {"starcoder", PATTERN_GPT2, true, false, false},
-      {"refact", PATTERN_GPT2, true, false, false},
-      {"command-r", PATTERN_GPT2, true, true, false},
-      {"llama3", PATTERN_LLAMA3, false, false, true},
-      {"llama-v3", PATTERN_LLAMA3, false, false, true},
-      {"llama-bpe", PATTERN_LLAMA3, false, false, true},
-      {"dbrx", PATTERN_LLAMA3, false, false, false},
-      {"qwen2", PATTERN_QWEN2, false, true, false},
-      {"deepseek-r1-qwen", PATTERN_QWEN2, false, true, false},
-      {"qwen35", PATTERN_QWEN35, false, true, false},
-      {"tekken", PATTERN_TEKKEN, false, false, true},
-      {"gpt-4o", PATTERN_O200K, false, false, true},
-      {"llama4", PATTERN_O200K, false, false, true},
-  };
-  if (!pre.count) return FAILED(error, "a GGUF file that names no pre-tokenizer" INSTEAD);
   slice name = take_string(&pre.items);
-  for (size_t i = 0; i < LENGTH_OF(known); i++) {
-    if (!slice_is(name, known[i].name)) continue;
-    self->tokens.byte_level = true;
-    self->tokens.whole_words = known[i].whole_words;
-    self->stages[STAGE_RAW].rules.compose = known[i].composes;
-    return (!known[i].digits_first || splitter_add(&self->splitter, SPLIT_DIGITS, error)) &&
-           splitter_add_pattern(&self->splitter, known[i].pattern, error);
-  }
-  return FAILED(error, "its pre-tokenizer '%.*s'" INSTEAD, SHOWN(name));
+  /* llama.cpp then splits in a way that no model learnt, so no key would suit both it and the
+   * model's own text. Only mending the file helps. */
+  if (!name.length || slice_is(name, "default"))
+    return FAILED(error,
+                  "it names no pre-tokenizer, so it was converted before May 2024 and llama.cpp "
+                  "splits its text wrongly too; download a newer GGUF file of the model, or mend "
+                  "this one with 'pip install gguf' and 'gguf-new-metadata --pre-tokenizer NAME "
+                  "old.gguf new.gguf', where NAME is llama-bpe for Llama 3, qwen2, phi-2, gpt-2, "
+                  "starcoder, command-r, deepseek-coder, falcon, mpt or olmo");
+  const family *found = family_named(name);
+  if (!found)
+    return FAILED(error,
+                  "its pre-tokenizer '%.*s' is not supported; give the model's tokenizer.json or "
+                  "hub name, or make a word key, which needs no tokenizer",
+                  SHOWN(name));
+  self->tokens.byte_level = found->steps[0];
+  self->tokens.whole_words = found->whole_words;
+  self->stages[STAGE_RAW].rules =
+      (rewrite_rules){.compose = found->composes, .marks_spaces = !found->steps[0]};
+  bool ok = !found->digits_first || splitter_add(&self->splitter, SPLIT_DIGITS, error);
+  for (size_t i = 0; ok && i < FAMILY_STEPS && found->steps[i]; i++)
+    ok = splitter_add_pattern(&self->splitter, found->steps[i], true, error);
+  return ok;
 }
 
 bool read_gguf(tokenizer *self, slice file, char *error) {
@@ -252,7 +239,8 @@ bool read_gguf(tokenizer *self, slice file, char *error) {
     if (!read_pre_tokenizer(self, found.pre, error)) return false;
   } else if (by_scores || slice_is(model, "gemma4")) {
     if (found.character_map.count || flag_of(found.removes_spaces, false))
-      return FAILED(error, "its SentencePiece normalizer" INSTEAD);
+      return FAILED(error, "its SentencePiece normalizer is not supported; give the model's "
+                           "tokenizer.json or hub name");
     self->stages[STAGE_RAW].rules = (rewrite_rules){
         .marks_spaces = true,
         .prefix = flag_of(found.space_prefix, by_scores) ? PREFIX_ALWAYS : PREFIX_NEVER};

@@ -48,14 +48,14 @@ uint32_t normal_combining_class(normal_forms *self, uint32_t code);
 /* 0 if the two do not compose. */
 uint32_t normal_compose(normal_forms *self, uint32_t starter, uint32_t next);
 
-/* ---- Split patterns that patterns.c does not know ---- */
+/* ---- Split patterns that are not matched by hand ---- */
 
 typedef struct regex regex;
 typedef struct regex_memory regex_memory;
 
-/* The pattern is in Oniguruma's syntax. NULL on failure. */
-regex *regex_compile(const char *pattern, char *error);
-/* Like split_some. `memory` starts as NULL, and is one thread's. */
+/* The pattern is in Oniguruma's syntax, and if it `is_ours` it lasts for ever. NULL on failure. */
+regex *regex_compile(const char *pattern, bool is_ours, char *error);
+/* Like split_some. `memory` starts as NULL, and is one thread's, for this pattern alone. */
 size_t regex_split(const regex *self, regex_memory **memory, slice text, uint32_t *cuts);
 void regex_free(regex *self);
 void regex_memory_free(regex_memory *memory);

@@ -46,7 +46,8 @@ static bool append_padded(byte_array *image, const void *bytes, size_t size) {
 }
 
 bool image_make(const tokenizer *source, slice origin, byte_array *image) {
-  if (tokenizer_needs_regex(source)) return false;
+  for (size_t i = 0; i < source->splitter.count; i++)
+    if (source->splitter.steps[i].pattern) return false;
   table_list tables = tables_of(source);
   if (!append_padded(image, source, sizeof *source)) return false;
   for (size_t i = 0; i < TABLE_COUNT; i++) {

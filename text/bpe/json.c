@@ -66,7 +66,8 @@ static bool read_byte_level(tokenizer *self, node step, char *error) {
   self->tokens.byte_level = true;
   if (is_on(step, "add_prefix_space"))
     self->stages[STAGE_NORMALIZED].rules.prefix = PREFIX_IF_MISSING;
-  return is_off(step, "use_regex") || splitter_add_pattern(&self->splitter, PATTERN_GPT2, error);
+  return is_off(step, "use_regex") ||
+         splitter_add_pattern(&self->splitter, PATTERN_GPT2, true, error);
 }
 
 static bool read_metaspace(tokenizer *self, node step, char *error) {
@@ -87,9 +88,8 @@ static bool read_split(tokenizer *self, node step, char *error) {
   const char *pattern = (const char *)spelled.bytes;
   if (!*pattern || strlen(pattern) != spelled.length || marks_spaces(self))
     return UNSUPPORTED(error, "its pre-tokenizer '%s', with this pattern,", "Split");
-  if (!splitter_add_pattern(&self->splitter, pattern, error)) return false;
-  /* The patterns that we know leave no gaps to remove. */
-  bool gapless = self->splitter.steps[self->splitter.count - 1].kind != SPLIT_PATTERN;
+  if (!splitter_add_pattern(&self->splitter, pattern, false, error)) return false;
+  bool gapless = self->splitter.steps[self->splitter.count - 1].kind >= SPLIT_GPT2;
   return has_text(step, "behavior", "Isolated") ||
          (has_text(step, "behavior", "Removed") && inverted && gapless) ||
          UNSUPPORTED(error, "its split behavior '%.60s'", text_in(step, "behavior"));

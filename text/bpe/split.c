@@ -1,6 +1,8 @@
 #include "split.h"
 
+#include "gapped.h"
 #include "patterns.h"
+#include "spellings.h"
 
 bool splitter_add(splitter *self, split_kind kind, char *error) {
   if (self->count == SPLIT_STEP_LIMIT)
@@ -9,15 +11,15 @@ bool splitter_add(splitter *self, split_kind kind, char *error) {
   return true;
 }
 
-bool splitter_add_pattern(splitter *self, const char *pattern, char *error) {
+bool splitter_add_pattern(splitter *self, const char *pattern, bool is_ours, char *error) {
   split_kind kind = pattern_kind(pattern);
   if (kind == SPLIT_GPT2 && self->count && self->steps[self->count - 1].kind == SPLIT_DIGITS) {
     self->count--;
     kind = SPLIT_DIGITS_GPT2;
   }
   if (!splitter_add(self, kind, error)) return false;
-  return kind != SPLIT_PATTERN ||
-         (self->steps[self->count - 1].pattern = regex_compile(pattern, error));
+  return kind != SPLIT_PATTERN || (self->steps[self->count - 1].pattern =
+                                       regex_compile(pattern_for_host(pattern), is_ours, error));
 }
 
 void splitter_free(splitter *self) {
@@ -43,6 +45,7 @@ size_t split_some(const struct split_step *step, split_context *context, slice t
                   uint32_t *cuts) {
   split_kind kind = step->kind;
   if (kind >= SPLIT_GPT2) return pattern_split(kind, text, cuts);
+  if (kind >= SPLIT_TRIPLES) return gapped_split(kind, text, cuts);
   if (kind == SPLIT_PATTERN) return regex_split(step->pattern, &context->memory, text, cuts);
   size_t count = 0;
   for (size_t at = cuts[0]; count < WORD_BATCH && at < text.length; cuts[++count] = (uint32_t)at)

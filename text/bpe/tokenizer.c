@@ -38,12 +38,6 @@ flipmark_token tokenizer_find(const tokenizer *self, const char *spelled) {
   return id == NO_TOKEN ? -1 : (flipmark_token)id;
 }
 
-bool tokenizer_needs_regex(const tokenizer *self) {
-  for (size_t i = 0; i < self->splitter.count; i++)
-    if (self->splitter.steps[i].pattern) return true;
-  return false;
-}
-
 void tokenizer_close(tokenizer *self) {
   if (!self) return;
   if (self->image_size) {

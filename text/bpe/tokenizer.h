@@ -17,8 +17,6 @@ tokenizer *tokenizer_parse(const void *contents, size_t length, char error[TOKEN
 uint32_t tokenizer_vocabulary(const tokenizer *self);
 /* The id of a token as its file spells it, or -1. */
 flipmark_token tokenizer_find(const tokenizer *self, const char *spelled);
-/* Whether it splits by a pattern that is not built in, and so runs on the host. */
-bool tokenizer_needs_regex(const tokenizer *self);
 void tokenizer_close(tokenizer *self);
 
 /* NULL if memory ran out. The tokenizer must outlive it. */

@@ -15,11 +15,21 @@ enum {
   CLASS_BASE = 128,    /* NFC may change it when an unstable character follows. */
 };
 
+/* What only some patterns ask. */
+enum {
+  KIND_SIGN = 1, /* Punctuation or a symbol. */
+  KIND_HAN = 2,
+  KIND_DECIMAL = 4,
+  KIND_WORD = 8, /* To a pattern's word boundary. */
+};
+
 enum { CODE_LIMIT = 1 << 21 }; /* Above all that four bytes can spell. */
 
 /* By code point. Call unicode_prepare first. */
 extern uint8_t unicode_classes[CODE_LIMIT];
 void unicode_prepare(void);
+extern uint8_t unicode_kinds[CODE_LIMIT];
+void unicode_prepare_kinds(void);
 
 /* SentencePiece's spelling of a space. */
 #define SPACE_MARK "\xE2\x96\x81"
@@ -65,4 +75,8 @@ static inline size_t character_before(slice text, size_t at) {
 
 ALWAYS_INLINE uint8_t class_at(slice text, size_t at) {
   return unicode_classes[character_at(text, at).code];
+}
+
+ALWAYS_INLINE uint8_t kind_at(slice text, size_t at) {
+  return unicode_kinds[character_at(text, at).code];
 }

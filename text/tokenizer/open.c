@@ -17,16 +17,12 @@ typedef struct {
   char cause[TOKENIZER_ERROR_SIZE];
 } opening;
 
-/* A fallback runs a split pattern faster than a host that needs one, so it gets those files too. */
 static bool parse(opening *self, slice file) {
   self->made = tokenizer_parse(file.bytes, file.length, self->cause);
-  if (!self->fallback || (self->made && !tokenizer_needs_regex(self->made)) ||
-      slice_starts_with(file, slice_of("GGUF")) || file.length > TOKENIZER_JSON_LIMIT ||
-      !self->fallback->take(self->fallback->context, file.bytes, file.length))
-    return self->made;
-  tokenizer_close(self->made);
-  self->made = NULL;
-  return true;
+  bool may_be_json =
+      !slice_starts_with(file, slice_of("GGUF")) && file.length <= TOKENIZER_JSON_LIMIT;
+  return self->made || (self->fallback && may_be_json &&
+                        self->fallback->take(self->fallback->context, file.bytes, file.length));
 }
 
 /* Mapping the file leaves a model's weights unread. */

@@ -9,7 +9,17 @@
 struct regex_memory {
   pcre2_match_data *match;
   pcre2_match_context *limits;
+  pcre2_jit_stack *stack;
+  size_t stack_size;
 };
+
+/* A repeated group takes some of the JIT's stack for each round. */
+enum { USUAL_STACK = 32 << 10, STACK_GROWTH = 8, LARGEST_STACK = 1 << 30 };
+
+/* From what follows "(?". */
+static bool is_plain_group(const char *kind) {
+  return *kind == '<' ? kind[1] == '=' || kind[1] == '!' : *kind && strchr(":=!>", *kind);
+}
 
 /* Rewrites a pattern for PCRE2. Returns NULL, or the start of a construct that the two engines
  * could read differently. `out` has room for 16 bytes for each one of the pattern. */
@@ -48,7 +58,7 @@ static const char *translate(const char *pattern, char *out) {
       continue;
     } else if (*at == '^' || (*at == '{' && at[1] == ',') ||
                (*at == '}' && (at[1] == '+' || at[1] == '?')) ||
-               (*at == '(' && (at[1] == '*' || (at[1] == '?' && !strchr(":=!>", at[2]))))) {
+               (*at == '(' && (at[1] == '*' || (at[1] == '?' && !is_plain_group(at + 2))))) {
       return at;
     }
     *out++ = *at;
@@ -57,7 +67,7 @@ static const char *translate(const char *pattern, char *out) {
   return NULL;
 }
 
-regex *regex_compile(const char *pattern, char *error) {
+regex *regex_compile(const char *pattern, UNUSED bool is_ours, char *error) {
   char *translated = malloc(16 * strlen(pattern) + 8);
   if (!translated) {
     set_message(error, OUT_OF_MEMORY);
@@ -89,7 +99,9 @@ void regex_free(regex *self) { pcre2_code_free((pcre2_code *)self); }
 static regex_memory *memory_new(void) {
   regex_memory *memory = malloc(sizeof *memory);
   if (!memory) return NULL;
-  *memory = (regex_memory){pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL)};
+  *memory = (regex_memory){.match = pcre2_match_data_create(1, NULL),
+                           .limits = pcre2_match_context_create(NULL),
+                           .stack_size = USUAL_STACK};
   if (memory->match && memory->limits) return memory;
   regex_memory_free(memory);
   return NULL;
@@ -99,12 +111,25 @@ void regex_memory_free(regex_memory *memory) {
   if (!memory) return;
   pcre2_match_data_free(memory->match);
   pcre2_match_context_free(memory->limits);
+  pcre2_jit_stack_free(memory->stack);
   free(memory);
+}
+
+static bool grow_stack(regex_memory *memory) {
+  size_t size = memory->stack_size * STACK_GROWTH;
+  pcre2_jit_stack *stack =
+      size <= LARGEST_STACK ? pcre2_jit_stack_create(USUAL_STACK, size, NULL) : NULL;
+  if (!stack) return false;
+  pcre2_jit_stack_assign(memory->limits, NULL, stack);
+  pcre2_jit_stack_free(memory->stack);
+  memory->stack = stack;
+  memory->stack_size = size;
+  return true;
 }
 
 size_t regex_split(const regex *self, regex_memory **memory, slice text, uint32_t *cuts) {
   if (!*memory && !(*memory = memory_new())) return 0;
-  const regex_memory *context = *memory;
+  regex_memory *context = *memory;
   /* Enough to back out of the longest run several times, but not to search without end. */
   pcre2_set_match_limit(context->limits, (uint32_t)lesser(10000000 + 16 * text.length, UINT32_MAX));
   const PCRE2_SIZE *span = pcre2_get_ovector_pointer(context->match);
@@ -112,6 +137,7 @@ size_t regex_split(const regex *self, regex_memory **memory, slice text, uint32_
   while (count + 2 <= WORD_BATCH && cuts[count] < text.length) {
     int status = pcre2_match((const pcre2_code *)self, text.bytes, text.length, cuts[count],
                              PCRE2_NO_UTF_CHECK, context->match, context->limits);
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT && grow_stack(context)) continue;
     if (status == PCRE2_ERROR_NOMATCH) {
       cuts[++count] = (uint32_t)text.length;
       break;
