@@ -58,8 +58,12 @@ static flipmark_status write_markup(fm_forms *forms) {
 
 static flipmark_status make_family(fm_forms *forms, fm_family family) {
   fm_passes *passes = &forms->passes[family];
-  if (family != FM_MARKED_UP_TOKENS)
-    return fm_passes_make(passes, forms->query.text, forms->query.length, forms->as_is);
+  const flipmark_query *query = &forms->query;
+  if (family == FM_WORDS)
+    return fm_passes_make_for_words(passes, forms->backend, query->text, query->length,
+                                    forms->as_is);
+  if (family == FM_PLAIN_TOKENS)
+    return fm_passes_make(passes, query->text, query->length, forms->as_is);
   TRY(write_markup(forms));
   return fm_passes_make(passes, forms->marked_up.text, forms->marked_up.length, false);
 }
@@ -85,7 +89,7 @@ bool fm_form_is_light(const fm_forms *forms, fm_form form) {
   return form.pass && fm_pass_is_light(&forms->passes[form.family], form.pass);
 }
 
-static const fm_copy *copy_of(const fm_forms *forms, fm_form form) {
+static const fm_pass *pass_of(const fm_forms *forms, fm_form form) {
   return &forms->passes[form.family].forms[form.pass];
 }
 
@@ -93,11 +97,11 @@ flipmark_status fm_form_split(fm_forms *forms, fm_form form, const flipmark_toke
                               bool with_places, flipmark_tokens *units) {
   *units = (flipmark_tokens){.ids = forms->query.ids, .count = forms->query.count};
   if (fm_forms_are_ids(forms)) return FLIPMARK_OK;
-  const fm_copy *copy = copy_of(forms, form);
-  if (tokenizer) return fm_encode(tokenizer, copy->text, copy->length, with_places, units);
-  TRY(fm_words_split(&forms->words, forms->backend, copy->text, copy->length));
+  const fm_pass *pass = pass_of(forms, form);
+  if (tokenizer) return fm_encode(tokenizer, pass->text, pass->length, with_places, units);
+  TRY(fm_words_split(&forms->words, forms->backend, pass->text, pass->length));
   *units = (flipmark_tokens){.ids = forms->words.ids.data, .count = forms->words.count};
-  return with_places ? fm_words_place(&forms->words, copy->text, copy->length) : FLIPMARK_OK;
+  return with_places ? fm_words_place(&forms->words, pass->text, pass->length) : FLIPMARK_OK;
 }
 
 static size_t offset_back(const fm_forms *forms, fm_form form, size_t offset) {
@@ -126,7 +130,7 @@ size_t fm_form_end_byte(const fm_forms *forms, fm_form form, const flipmark_toke
                         size_t count) {
   if (!count) return 0;
   if (count == units->count) return forms->query.length;
-  const char *text = copy_of(forms, form)->text;
+  const char *text = pass_of(forms, form)->text;
   return offset_back(forms, form,
                      form.family == FM_WORDS ? end_of_words(forms, text, count)
                                              : units->ends[count - 1]);

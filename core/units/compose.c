@@ -1,4 +1,7 @@
 #include "units/compose.h"
+#include "units/mend.h"
+#include "units/traits.h"
+#include "units/unicode.h"
 
 #include <stdlib.h>
 
@@ -17,7 +20,7 @@ static int compare_pairs(const void *left, const void *right) {
   return a->base != b->base ? a->base - b->base : a->mark - b->mark;
 }
 
-uint32_t fm_look_up_composition(uint32_t base, uint32_t mark) {
+uint32_t fm_composed(uint32_t base, uint32_t mark) {
   uint32_t lead = base - FIRST_LEAD, vowel = mark - FIRST_VOWEL;
   if (lead < LEADS && vowel < VOWELS) return FIRST_SYLLABLE + (lead * VOWELS + vowel) * TAILS;
   uint32_t syllable = base - FIRST_SYLLABLE, tail = mark - NO_TAIL;
@@ -28,4 +31,22 @@ uint32_t fm_look_up_composition(uint32_t base, uint32_t mark) {
   const composition *found =
       bsearch(&pair, compositions, COUNT_OF(compositions), sizeof pair, compare_pairs);
   return found ? found->whole : 0;
+}
+
+flipmark_status fm_mend_decomposed(const fm_census *census, fm_copy *copy) {
+  const char *text = copy->original;
+  const size_t length = copy->original_length;
+  for (size_t at = 0, end; census->decomposed && at < length; at = end) {
+    fm_char base = fm_char_at(text, at, length);
+    uint32_t whole = base.code;
+    for (end = at + base.length; end < length;) {
+      fm_char mark = fm_char_at(text, end, length);
+      uint32_t both = fm_sort_of(mark.code) == FM_COMPOSING ? fm_composed(whole, mark.code) : 0;
+      if (!both) break;
+      whole = both;
+      end += mark.length;
+    }
+    if (whole != base.code) TRY(fm_copy_replace_by_char(copy, at, end, whole));
+  }
+  return FLIPMARK_OK;
 }

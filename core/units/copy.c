@@ -35,6 +35,11 @@ flipmark_status fm_copy_replace(fm_copy *copy, size_t start, size_t end, const c
   return FLIPMARK_OK;
 }
 
+flipmark_status fm_copy_replace_by_char(fm_copy *copy, size_t start, size_t end, uint32_t code) {
+  char bytes[4];
+  return fm_copy_replace(copy, start, end, bytes, fm_char_write(code, bytes));
+}
+
 void fm_copy_finish(fm_copy *copy) {
   if (copy->edits)
     append(copy, copy->original + copy->copied, copy->original_length - copy->copied);

@@ -20,6 +20,7 @@ void fm_copy_start(fm_copy *copy, const char *original, size_t length);
 /* Edits go from left to right. */
 flipmark_status fm_copy_replace(fm_copy *copy, size_t start, size_t end, const char *with,
                                 size_t length);
+flipmark_status fm_copy_replace_by_char(fm_copy *copy, size_t start, size_t end, uint32_t code);
 void fm_copy_finish(fm_copy *copy);
 /* The offset in the original, rounded up to lie between characters. */
 size_t fm_copy_offset_back(const fm_copy *copy, size_t offset);

@@ -1,8 +1,10 @@
-#include "units/compose.h"
+#include "units/invisibles.h"
 #include "units/mend.h"
+#include "units/traits.h"
 #include "units/unicode.h"
 
-#include <string.h>
+enum { SOFT_HYPHEN = 0xAD, NO_BREAK_SPACE = 0xA0, WIDE_SPACE = 0x3000, WIDE_FULL_STOP = 0xFF0E };
+enum { OPENING_QUOTE = 0x201C, CLOSING_QUOTE = 0x201D, BRAILLE_BLANK = 0x2800 };
 
 flipmark_status fm_mend_file_format(const fm_census *census, fm_copy *copy) {
   const char *text = copy->original;
@@ -14,113 +16,105 @@ flipmark_status fm_mend_file_format(const fm_census *census, fm_copy *copy) {
 }
 
 typedef struct {
-  size_t end;
-  fm_alphabet meant; /* FM_NO_ALPHABET: leave it as it is. */
-} word;
+  uint32_t before, code, after; /* `before` is the last character that was kept. */
+  bool east_asian_line;         /* So far. */
+} place;
 
-/* A word is respelled only if it mixes alphabets and one of them can spell all of it. In a Latin
- * text with several such words, those made wholly of look-alikes are respelled too. */
-static word read_word(const fm_census *census, const char *text, size_t start, size_t length) {
-  unsigned used = 0, able = 1 << FM_LATIN | 1 << FM_CYRILLIC | 1 << FM_GREEK;
-  size_t end = start;
-  for (fm_char each; end < length; end += each.length) {
-    each = fm_char_at(text, end, length);
-    fm_alphabet own = fm_alphabet_of(each.code);
-    if (!own && !fm_is_invisible(each.code)) break;
-    used |= own ? 1U << own : 0;
-    for (fm_alphabet other = FM_LATIN; own && other <= FM_GREEK; other++)
-      if (other != own && !fm_twin_in(other, each.code)) able &= ~(1U << other);
+static bool is_east_asian(uint32_t code) { return fm_is_among(fm_sort_of(code), FM_EAST_ASIAN); }
+static bool is_braille(uint32_t code) { return code > BRAILLE_BLANK && code <= 0x28FF; }
+
+static bool stands_alone(const place *at) {
+  const uint32_t letters = FM_RESPELLABLE | FM_SET(FM_STYLED_LETTER) | FM_SET(FM_VARIANT);
+  return !fm_is_among(fm_sort_of(at->before), letters) &&
+         !fm_is_among(fm_sort_of(at->after), letters);
+}
+
+/* Whether a character of a sort that is odd in this text is honest here all the same. */
+static bool belongs(const fm_census *census, const place *at, fm_sort sort) {
+  const uint32_t other_scripts = FM_SET(FM_GREEK) | FM_SET(FM_ARMENIAN) | FM_SET(FM_HEBREW) |
+                                 FM_SET(FM_ARABIC) | FM_SET(FM_OTHER_LETTER) | FM_EAST_ASIAN;
+  bool by_east_asian = is_east_asian(at->after) ||
+                       (census->writes_wide ? at->east_asian_line : is_east_asian(at->before));
+  switch (sort) {
+  case FM_INVISIBLE:
+    return fm_glyph_uses(at->code, at->before, at->after) ||
+           (!census->many_invisible && fm_script_uses(at->code, at->before, at->after));
+  case FM_BLANK:
+    if (at->code == BRAILLE_BLANK) return is_braille(at->before) || is_braille(at->after);
+    return at->code == WIDE_SPACE && !census->odd_wide_spaces;
+  case FM_STYLED_LETTER: /* As a formula has them: a set's name, a power or an index. */
+    return at->code < 0x2150 && (at->code < 0x2100 ? fm_sort_of(at->before) != FM_STYLED_LETTER &&
+                                                         fm_sort_of(at->after) != FM_STYLED_LETTER
+                                                   : stands_alone(at));
+  case FM_WIDE_STOP: return by_east_asian && at->code != WIDE_FULL_STOP;
+  case FM_TYPESET:
+    return by_east_asian ||
+           (census->low_quotes && (at->code == OPENING_QUOTE || at->code == CLOSING_QUOTE));
+  case FM_PUNCTUATION_TWIN:
+    return !census->mostly_latin && fm_is_among(fm_sort_of(at->before), other_scripts);
+  default: return false;
   }
-  bool mixed = used & (used - 1), latin = able >> FM_LATIN & 1;
-  if (latin && census->mostly_latin && (mixed || census->mixed_words)) return (word){end, FM_LATIN};
-  for (fm_alphabet meant = FM_GREEK; mixed && meant; meant--)
-    if ((used & able) >> meant & 1) return (word){end, meant};
-  return (word){end, FM_NO_ALPHABET};
 }
 
-static flipmark_status rewrite(fm_copy *copy, size_t at, fm_char each, uint32_t code) {
-  char bytes[4];
-  return fm_copy_replace(copy, at, at + each.length, bytes, code ? fm_char_write(code, bytes) : 0);
+static size_t put(char form[FM_LONGEST_PLAIN_FORM], char byte) {
+  *form = byte;
+  return byte != 0;
 }
 
-static flipmark_status undisguise(fm_copy *copy, size_t at, fm_char each, uint32_t code) {
-  copy->disguises++;
-  return rewrite(copy, at, each, code);
-}
-
-static const char *plain_form(const fm_census *census, uint32_t code, uint32_t next) {
-  if (code == '\r') return next == '\n' ? "" : "\n";
-  if (code < 0x80) return NULL;
-  if (fm_is_odd_space(code)) return census->odd_spaces ? " " : NULL;
-  if (!census->mostly_latin) return NULL;
-  return code == 0x2028 ? "\n" : fm_typed_form(code);
-}
-
-/* The first byte from `at` on that is a carriage return or beyond ASCII. */
-static size_t find_notable(const char *text, size_t at, size_t length) {
-  const uint64_t ones = UINT64_MAX / 255;
-  for (uint64_t eight; length - at >= 8; at += 8) {
-    memcpy(&eight, text + at, 8);
-    if ((eight | ((eight ^ '\r' * ones) - ones)) & 0x80 * ones) break;
+static size_t write_plain(const fm_census *census, const place *at, fm_sort sort,
+                          char form[FM_LONGEST_PLAIN_FORM]) {
+  bool ends_line = at->after == '\n' || at->after == '\r';
+  switch (sort) {
+  case FM_INVISIBLE: return put(form, at->code == SOFT_HYPHEN && ends_line ? '-' : '\0');
+  case FM_FILLER: return put(form, census->fillers_are_blank ? ' ' : '\0');
+  case FM_BLANK: return put(form, ' ');
+  case FM_LINE_END: return put(form, at->code == '\r' && at->after == '\n' ? '\0' : '\n');
+  default: return fm_plain_form(at->code, form);
   }
-  while (at < length && (unsigned char)text[at] < 0x80 && text[at] != '\r') at++;
-  return at;
 }
 
-/* Skips ASCII, which changes only before an accent or in a word that goes on in another alphabet.
- */
-static size_t skip_plain(const char *text, size_t at, size_t length, bool keeps_words) {
-  size_t end = find_notable(text, at, length);
-  if (end > at && end < length) end--;
-  while (keeps_words && end > at && fm_alphabet_of((unsigned char)text[end - 1])) end--;
-  return end;
+static bool is_disguise(uint32_t code, fm_sort sort) {
+  const uint32_t by_programs = FM_SET(FM_TYPESET) | FM_SET(FM_VARIANT) | FM_SET(FM_LINE_END);
+  return code != NO_BREAK_SPACE && !fm_is_among(sort, by_programs);
 }
 
-/* The character at `at`, with the marks that follow and belong to it. */
-static fm_char composed_char_at(const char *text, size_t at, size_t length) {
-  fm_char whole = fm_char_at(text, at, length);
-  while (at + whole.length < length) {
-    fm_char mark = fm_char_at(text, at + whole.length, length);
-    uint32_t both = fm_composed(whole.code, mark.code);
-    if (!both) break;
-    whole = (fm_char){both, whole.length + mark.length};
+static flipmark_status make_plain(const fm_census *census, uint32_t odd, fm_copy *copy) {
+  const char *text = copy->original;
+  const size_t length = copy->original_length;
+  const bool has_returns = census->stray_returns && fm_is_among(FM_LINE_END, odd);
+  place here = {0};
+  for (size_t at = 0, end; odd && at < length; at = end) {
+    if (!has_returns && (end = fm_skip_ascii(text, at, length)) > at) {
+      here.before = (unsigned char)text[end - 1];
+      here.east_asian_line = here.east_asian_line && !memchr(text + at, '\n', end - at);
+      continue;
+    }
+    fm_char each = fm_char_at(text, at, length);
+    end = at + each.length;
+    here.code = each.code;
+    fm_sort sort = each.code == '\r' ? FM_LINE_END : fm_sort_of(each.code);
+    if (fm_is_among(sort, odd)) {
+      here.after = fm_code_at(text, end, length);
+      if (!belongs(census, &here, sort)) {
+        char form[FM_LONGEST_PLAIN_FORM];
+        size_t form_length = write_plain(census, &here, sort, form);
+        TRY(fm_copy_replace(copy, at, end, form, form_length));
+        copy->disguises += is_disguise(each.code, sort);
+        if (!form_length) continue;
+      }
+    }
+    here.before = each.code;
+    here.east_asian_line = fm_is_among(sort, FM_EAST_ASIAN) ||
+                           (here.east_asian_line && sort != FM_LINE_END && each.code != '\n');
   }
-  return whole;
+  return FLIPMARK_OK;
 }
 
 flipmark_status fm_mend_characters(const fm_census *census, fm_copy *copy) {
-  const char *text = copy->original;
-  const size_t length = copy->original_length;
-  word current = {census->mixes_alphabets ? 0 : length, FM_NO_ALPHABET};
-  uint32_t last_kept = 0;
-  for (size_t at = 0; at < length;) {
-    bool in_word = census->mixes_alphabets && at < current.end;
-    if (!in_word && (unsigned char)text[at] < 0x80) {
-      size_t end = skip_plain(text, at, length, census->mixes_alphabets);
-      if (end > at) last_kept = (unsigned char)text[end - 1];
-      if ((at = end) == length) break;
-    }
-    fm_char each = fm_char_at(text, at, length);
-    size_t after = at + each.length;
-    uint32_t next = after < length ? fm_char_at(text, after, length).code : 0;
-    fm_alphabet own = fm_alphabet_of(each.code);
-    if (own && at >= current.end) current = read_word(census, text, at, length);
-    const char *plain = plain_form(census, each.code, next);
-    if (fm_composed(each.code, next)) {
-      each = composed_char_at(text, at, length);
-      after = at + each.length;
-      TRY(rewrite(copy, at, each, each.code));
-    } else if (fm_is_invisible(each.code) && !fm_glyph_uses(each.code, last_kept, next) &&
-               (census->many_invisible || !fm_script_uses(each.code, last_kept, next))) {
-      TRY(undisguise(copy, at, each, 0));
-      each.code = last_kept;
-    } else if (own && current.meant && own != current.meant) {
-      TRY(undisguise(copy, at, each, fm_twin_in(current.meant, each.code)));
-    } else if (plain) {
-      TRY(fm_copy_replace(copy, at, after, plain, strlen(plain)));
-    }
-    last_kept = each.code;
-    at = after;
-  }
-  return FLIPMARK_OK;
+  uint32_t returns = census->stray_returns ? FM_SET(FM_LINE_END) : 0;
+  return make_plain(census, (census->odd_sorts & ~FM_SET(FM_TYPESET)) | returns, copy);
+}
+
+flipmark_status fm_mend_typesetting(const fm_census *census, fm_copy *copy) {
+  return make_plain(census, census->odd_sorts & FM_SET(FM_TYPESET), copy);
 }

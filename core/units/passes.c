@@ -1,34 +1,103 @@
 #include "units/passes.h"
 #include "units/mend.h"
+#include "units/traits.h"
+#include "units/unicode.h"
+
+#include <string.h>
 
 /* An edit spoils about six tokens' scores, and this many bytes hold about twelve tokens. */
 enum { BYTES_A_LIGHT_EDIT = 50 };
 
 typedef flipmark_status mender(const fm_census *census, fm_copy *copy);
 
-static flipmark_status add_pass(fm_passes *passes, mender *mend, const fm_census *census,
-                                const char *text, size_t length) {
-  fm_copy *copy = &passes->forms[passes->count];
-  fm_copy_start(copy, passes->count ? copy[-1].text : text,
-                passes->count ? copy[-1].length : length);
-  if (mend) TRY(mend(census, copy));
+static void start(fm_passes *passes, const char *text, size_t length) {
+  passes->count = 0;
+  passes->next = (fm_pass){.text = text, .length = length};
+}
+
+static flipmark_status take_step(fm_passes *passes, mender *mend, const fm_census *census) {
+  fm_pass *form = &passes->next;
+  fm_copy *copy = &passes->steps[form->step_count];
+  fm_copy_start(copy, form->text, form->length);
+  TRY(mend(census, copy));
+  if (!copy->edits) return FLIPMARK_OK;
   fm_copy_finish(copy);
-  passes->count += copy->edits || !passes->count;
+  *form = (fm_pass){copy->text, copy->length, form->edits + copy->edits,
+                    form->disguises + copy->disguises, form->step_count + 1};
   return FLIPMARK_OK;
+}
+
+static void end_form(fm_passes *passes, bool differs) {
+  if (differs) passes->forms[passes->count++] = passes->next;
+  passes->next.edits = passes->next.disguises = 0;
+}
+
+/* One disguise can hide another from the census, which is then taken again. */
+static flipmark_status undo_disguise(fm_passes *passes, mender *mend, fm_census *census) {
+  size_t disguises = passes->next.disguises;
+  TRY(take_step(passes, mend, census));
+  if (passes->next.disguises == disguises) return FLIPMARK_OK;
+  return fm_take_census(passes->next.text, passes->next.length, census);
+}
+
+static flipmark_status clean_characters(fm_passes *passes, fm_census *census) {
+  /* No-break spaces are no disguise, but can hide a run. */
+  bool blanks = fm_is_among(FM_BLANK, census->odd_sorts);
+  TRY(undo_disguise(passes, fm_mend_characters, census));
+  TRY(undo_disguise(passes, fm_mend_twins, census));
+  census->wide_gaps |= blanks;
+  return take_step(passes, fm_mend_decomposed, census);
 }
 
 flipmark_status fm_passes_make(fm_passes *passes, const char *text, size_t length, bool as_is) {
   fm_census census;
   TRY(fm_take_census(text, length, &census));
-  passes->count = 0;
-  TRY(add_pass(passes, as_is ? NULL : fm_mend_file_format, &census, text, length));
+  start(passes, text, length);
+  if (!as_is) TRY(take_step(passes, fm_mend_file_format, &census));
+  end_form(passes, true);
   if (as_is) return FLIPMARK_OK;
-  if (census.suspect) TRY(add_pass(passes, fm_mend_characters, &census, text, length));
-  return add_pass(passes, fm_mend_wrapping, &census, text, length);
+  TRY(clean_characters(passes, &census));
+  TRY(take_step(passes, fm_mend_gaps, &census));
+  /* A disguise gets a form to itself, since a model may have written the curly quotes. */
+  bool disguised = passes->next.disguises;
+  if (disguised) end_form(passes, true);
+  TRY(take_step(passes, fm_mend_typesetting, &census));
+  if (!disguised) end_form(passes, passes->next.edits);
+  TRY(take_step(passes, fm_mend_wrapping, &census));
+  end_form(passes, passes->next.edits);
+  return FLIPMARK_OK;
+}
+
+static flipmark_status end_form_of_words(fm_passes *passes, const fm_backend *backend) {
+  if (!passes->next.edits) return FLIPMARK_OK;
+  const fm_pass *last = &passes->forms[passes->count - 1];
+  fm_words *old = &passes->compared[0], *new = &passes->compared[1];
+  TRY(fm_words_split(old, backend, last->text, last->length));
+  TRY(fm_words_split(new, backend, passes->next.text, passes->next.length));
+  size_t bytes = old->count * sizeof(uint32_t);
+  end_form(passes,
+           old->count != new->count || (bytes && memcmp(old->ids.data, new->ids.data, bytes) != 0));
+  return FLIPMARK_OK;
+}
+
+flipmark_status fm_passes_make_for_words(fm_passes *passes, const fm_backend *backend,
+                                         const char *text, size_t length, bool as_is) {
+  fm_census census;
+  TRY(fm_take_census(text, length, &census));
+  start(passes, text, length);
+  end_form(passes, true);
+  if (as_is) return FLIPMARK_OK;
+  /* These end a word as they are. */
+  census.odd_sorts &= ~(FM_SET(FM_BLANK) | FM_SET(FM_WIDE_STOP));
+  census.stray_returns = false;
+  TRY(clean_characters(passes, &census));
+  TRY(end_form_of_words(passes, backend));
+  TRY(take_step(passes, fm_mend_hyphenation, &census));
+  return end_form_of_words(passes, backend);
 }
 
 bool fm_pass_is_light(const fm_passes *passes, size_t pass) {
-  const fm_copy *form = &passes->forms[pass];
+  const fm_pass *form = &passes->forms[pass];
   return !form->disguises && form->edits * BYTES_A_LIGHT_EDIT < form->length;
 }
 
@@ -39,11 +108,14 @@ size_t fm_last_heavy_pass(const fm_passes *passes) {
 }
 
 size_t fm_pass_offset_back(const fm_passes *passes, size_t pass, size_t offset) {
-  do offset = fm_copy_offset_back(&passes->forms[pass], offset);
-  while (pass--);
+  const fm_pass *form = &passes->forms[pass];
+  while (offset < form->length && fm_is_continuation(form->text[offset])) offset++;
+  for (size_t step = form->step_count; step--;)
+    offset = fm_copy_offset_back(&passes->steps[step], offset);
   return offset;
 }
 
 void fm_passes_free(fm_passes *passes) {
-  for (size_t i = 0; i < FM_MOST_PASSES; i++) fm_copy_free(&passes->forms[i]);
+  for (size_t i = 0; i < FM_MOST_STEPS; i++) fm_copy_free(&passes->steps[i]);
+  for (size_t i = 0; i < COUNT_OF(passes->compared); i++) fm_words_free(&passes->compared[i]);
 }

@@ -2,19 +2,35 @@
 #pragma once
 
 #include "units/copy.h"
+#include "units/words.h"
 
-/* In order: as it was saved, less a byte-order mark and Windows line ends; with its characters
- * cleaned; and that again with hard-wrapped lines joined. A form that changes nothing is left out.
- */
-enum { FM_MOST_PASSES = 3 };
+/* In order: as it was saved, less a byte-order mark and Windows line ends; with its characters and
+ * the gaps between its words cleaned; and that again with hard-wrapped lines joined. A form that
+ * changes nothing is left out. */
+enum { FM_MOST_PASSES = 3, FM_MOST_STEPS = 7 };
 
 typedef struct {
+  const char *text;
+  size_t length;
+  size_t edits, disguises; /* Since the form before, as a copy counts them. */
+  size_t step_count;       /* The steps that lead to it. */
+} fm_pass;
+
+/* Start with zeros. Its memory is reused from text to text. */
+typedef struct {
   size_t count;
-  fm_copy forms[FM_MOST_PASSES]; /* Each is made from the one before. */
+  fm_pass forms[FM_MOST_PASSES];
+
+  fm_pass next;
+  fm_copy steps[FM_MOST_STEPS]; /* Each is made from the one before. */
+  fm_words compared[2];
 } fm_passes;
 
 /* With `as_is`, there is one pass: the text itself. */
 flipmark_status fm_passes_make(fm_passes *passes, const char *text, size_t length, bool as_is);
+/* The same for a word key, with only the forms whose words differ. */
+flipmark_status fm_passes_make_for_words(fm_passes *passes, const fm_backend *backend,
+                                         const char *text, size_t length, bool as_is);
 /* Whether the pass mends so little that the one before must show a trace of any mark in it. */
 bool fm_pass_is_light(const fm_passes *passes, size_t pass);
 /* The last that is not light, or else the first. */

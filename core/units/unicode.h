@@ -1,7 +1,9 @@
-/* The little of Unicode that the clean-up needs. */
+/* UTF-8. */
 #pragma once
 
 #include "base.h"
+
+#include <string.h>
 
 typedef struct {
   uint32_t code;
@@ -24,49 +26,33 @@ static inline fm_char fm_char_at(const char *text, size_t at, size_t end) {
   return overlong || surrogate || code > 0x10FFFF ? (fm_char){0} : (fm_char){code, length};
 }
 
+/* In valid text: the character at `at`, and the one that ends there. Past either end, 0. */
+static inline uint32_t fm_code_at(const char *text, size_t at, size_t end) {
+  return at < end ? fm_char_at(text, at, end).code : 0;
+}
+
+static inline uint32_t fm_code_before(const char *text, size_t end) {
+  size_t at = end ? end - 1 : 0;
+  while (at && fm_is_continuation(text[at])) at--;
+  return fm_code_at(text, at, end);
+}
+
 /* Returns the number of bytes. */
 size_t fm_char_write(uint32_t code, char out[4]);
 
-typedef enum {
-  FM_NO_ALPHABET,
-  FM_LATIN,
-  FM_CYRILLIC,
-  FM_GREEK,
-  FM_STYLED_LATIN,
-  FM_ALPHABETS
-} fm_alphabet;
-
-static inline fm_alphabet fm_alphabet_of(uint32_t code) {
-  if (code < 0x250)
-    return (code | 32) - 'a' < 26 || (code >= 0xC0 && (code | 32) != 0xF7) ? FM_LATIN
-                                                                           : FM_NO_ALPHABET;
-  if (code - 0x386 <= 0x3FF - 0x386) return FM_GREEK;
-  if (code - 0x400 <= 0x52F - 0x400) return FM_CYRILLIC;
-  bool styled = code - 0xFF21 < 26 || code - 0xFF41 < 26 || code - 0x1D400 <= 0x1D6A3 - 0x1D400;
-  return styled ? FM_STYLED_LATIN : FM_NO_ALPHABET;
+/* The first byte from `at` on that is beyond ASCII, or `length`. */
+static inline size_t fm_skip_ascii(const char *text, size_t at, size_t length) {
+  for (uint64_t eight; length - at >= 8; at += 8) {
+    memcpy(&eight, text + at, 8);
+    eight &= 0x8080808080808080ULL;
+    if (eight && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+      return at + (size_t)__builtin_ctzll(eight) / 8;
+    if (eight) break;
+  }
+  while (at < length && (unsigned char)text[at] < 0x80) at++;
+  return at;
 }
 
-/* Han, kana, Hangul and their punctuation, but for the invisible Hangul filler. */
-static inline bool fm_is_east_asian(uint32_t code) {
-  return code - 0x2E80 < 0xD800 - 0x2E80 && code != 0x3164;
+static inline bool fm_is_one_of(uint32_t code, const char *ascii) {
+  return code - 1 < 0x7F && strchr(ascii, (int)code);
 }
-
-/* The letter of that alphabet that looks the same, or 0. */
-uint32_t fm_twin_in(fm_alphabet alphabet, uint32_t code);
-
-/* Unicode's Default_Ignorable_Code_Point. fm_is_invisible is the same, and quick on letters. */
-bool fm_is_default_ignorable(uint32_t code);
-
-static inline bool fm_is_invisible(uint32_t code) {
-  if (code < 0x115F) return code == 0xAD || code == 0x34F || code == 0x61C;
-  return !fm_is_east_asian(code) && fm_is_default_ignorable(code);
-}
-
-/* Whether a script spells with this invisible character between these two. */
-bool fm_script_uses(uint32_t invisible, uint32_t before, uint32_t after);
-/* Whether it selects or joins glyphs there, as in an emoji. `before` may be invisible too. */
-bool fm_glyph_uses(uint32_t invisible, uint32_t before, uint32_t after);
-
-bool fm_is_odd_space(uint32_t code);
-/* What a keyboard would give for a typesetter's quote, ellipsis or ligature, or NULL. */
-const char *fm_typed_form(uint32_t code);

@@ -1,0 +1,22 @@
+/* The lines of a text, as the menders of its layout see them. */
+#pragma once
+
+#include "base.h"
+
+typedef struct {
+  size_t start, quote_end; /* A reply's quoting lies between these. */
+  size_t body, body_end;   /* Without the blanks at either end. */
+  size_t end;              /* At the newline. */
+  char fence;              /* That of the block of code which is open after this line, or 0. */
+  bool fenced;             /* It is in such a block, or one of its fences. */
+} fm_line;
+
+static inline bool fm_is_blank(char byte) { return byte == ' ' || byte == '\t'; }
+static inline size_t fm_indent_of(const fm_line *line) { return line->body - line->quote_end; }
+static inline bool fm_is_empty(const fm_line *line) { return line->body == line->body_end; }
+
+fm_line fm_first_line(const char *text, size_t length);
+/* Returns false, and leaves the line, if it is the last. */
+bool fm_next_line(const char *text, size_t length, fm_line *line);
+/* Whether it starts with a list's marker. */
+bool fm_starts_an_item(const char *text, const fm_line *line);

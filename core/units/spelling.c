@@ -1,0 +1,29 @@
+#include "units/spelling.h"
+#include "units/unicode.h"
+
+fm_spelling fm_next_spelling(const fm_spelt_text *text, size_t at) {
+  const uint32_t marks = FM_SET(FM_MARK) | FM_SET(FM_COMPOSING);
+  fm_spelling word = {.start = at, .able = UINT32_MAX, .all_ascii_twins = true};
+  fm_sort last = FM_PLAIN;
+  for (fm_char each; at < text->length; at += each.length) {
+    each = fm_char_at(text->text, at, text->length);
+    fm_traits traits = fm_traits_of(each.code);
+    fm_sort sort = fm_sort_in_spelling(text, traits);
+    if (fm_is_among(sort, FM_RESPELLABLE)) {
+      word.borders += word.letters++ && sort != last;
+      last = sort;
+      word.used |= FM_SET(sort);
+      word.able &= fm_spellings_in(traits) | (FM_SET(sort) & FM_ALPHABETS);
+      word.has_small |= traits & FM_SMALL;
+      word.all_ascii_twins &= !!(traits & FM_ASCII_TWIN);
+    } else if (!word.letters) {
+      word.start = at + each.length;
+      word.attached = sort == FM_OTHER_LETTER || (word.attached && fm_is_among(sort, marks));
+    } else if (!fm_is_among(sort, marks)) {
+      word.attached |= sort == FM_OTHER_LETTER;
+      break;
+    }
+  }
+  word.end = at;
+  return word;
+}
