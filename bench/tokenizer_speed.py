@@ -44,8 +44,8 @@ def corpora() -> dict[str, Path]:
 
 
 def main() -> None:
-    print("| Text | Vocabulary | flipmark, MB/s | tokenizers 1.x, MB/s | Ratio | Target |")
-    print("|---|---|--:|--:|--:|--:|")
+    print("| Text | Vocabulary | flipmark, MB/s | tokenizers 1.x, MB/s | Ratio |")
+    print("|---|---|--:|--:|--:|")
     openings: dict[str, list[tuple[float, float]]] = {name: [] for name in VOCABULARIES}
     for corpus, rows in corpora().items():
         texts = [json.loads(row)["text"] for row in rows.read_bytes().splitlines()]
@@ -58,12 +58,12 @@ def main() -> None:
             openings[name].append((ours.opening, theirs.opening))
             rates = f"{megabytes / ours.encoding:.0f} | {megabytes / theirs.encoding:.0f}"
             ratio = theirs.encoding / ours.encoding
-            print(f"| {corpus}, {megabytes:.1f} MB | {title} | {rates} | {ratio:.1f} | 2 |")
-    print("\n| Opening | File, MB | flipmark, ms | tokenizers 1.x, ms | Target, ms |")
-    print("|---|--:|--:|--:|--:|")
+            print(f"| {corpus}, {megabytes:.1f} MB | {title} | {rates} | {ratio:.1f} |")
+    print("\n| Opening | File, MB | flipmark, ms | tokenizers 1.x, ms |")
+    print("|---|--:|--:|--:|")
     for name, title in VOCABULARIES.items():
         times = " | ".join(f"{1000 * min(t):.0f}" for t in zip(*openings[name], strict=True))
-        print(f"| {title} | {path_of(name).stat().st_size / 1e6:.1f} | {times} | 200 |")
+        print(f"| {title} | {path_of(name).stat().st_size / 1e6:.1f} | {times} |")
 
     print("\n| One word, Qwen 2 | 1 MB, s | 10 MB, s |\n|---|--:|--:|")
     units = {"Letters": "a", "Spaces": " ", "Chinese": "的", "Combining marks": "\u0301\u0323"}

@@ -99,6 +99,7 @@ def test_nfc(driver, save):
     marks = [c for c in EVERY_CHARACTER if unicodedata.category(c)[0] == "M"]
     texts = [
         *(f"{c}{unicodedata.normalize('NFD', c)} {c}\u0323\u0334" for c in changing),
+        *(f"{'я' * 9}{c}{' ' * 16}" for c in changing + marks),
         *(f"{c}e{c}\u0301\u0334{c}" for c in marks),
         "\U000105d2\u0307 \U000105c9\u0323 \U00016d67\U00016d67 각\u11a8가\u11a8\u11a7가\u11a7",
         *soup(10, 1500, UNICODE + [*"aeoA =<"], 30),

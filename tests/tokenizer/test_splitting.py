@@ -53,7 +53,7 @@ def test_qwen_2_is_not_taken_for_qwen_3_5(save, tmp_path):
     [
         ("smollm2", None, "960a924c6945c02d"),
         ("gpt2", "gpt-2", "b65086762cce82c6"),
-        ("llama3", "llama-bpe", "df8d298017ed9c7c"),
+        pytest.param("llama3", "llama-bpe", "df8d298017ed9c7c", marks=pytest.mark.slow),
         ("qwen2", "qwen2", "73c8726dabb04f1f"),
         pytest.param("llama4", "llama4", "9d5605fed41d0a9e", marks=pytest.mark.slow),
         pytest.param("tekken", "tekken", "68fe19c6dc673b69", marks=pytest.mark.slow),

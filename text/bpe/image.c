@@ -34,10 +34,24 @@ static table_list tables_of(const tokenizer *self) {
 
 static size_t padding_after(size_t size) { return -size % ALIGNMENT; }
 
+/* In lanes, since one chain of products would take longer than reading the image. */
+static uint64_t long_hash(slice contents) {
+  enum { LANES = 8, STEP = 2 * LANES * sizeof(uint64_t) };
+  uint64_t lanes[LANES] = {0}, words[2 * LANES];
+  size_t at = 0;
+  for (; at + STEP <= contents.length; at += STEP) {
+    memcpy(words, contents.bytes + at, STEP);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < LANES; i++) lanes[i] = mix(lanes[i] ^ words[2 * i], words[2 * i + 1]);
+  }
+  return mix(slice_hash((slice){(const uint8_t *)lanes, sizeof lanes}),
+             slice_hash(slice_between(contents, at, contents.length)));
+}
+
 /* SOURCES_HASH, which the build defines, changes with any file in this folder. */
 static uint64_t checksum(slice contents, slice origin) {
   uint64_t build = mix(slice_hash(slice_of(SOURCES_HASH)), sizeof(tokenizer));
-  return mix(slice_hash(contents), mix(slice_hash(origin), build));
+  return mix(long_hash(contents), mix(slice_hash(origin), build));
 }
 
 static bool append_padded(byte_array *image, const void *bytes, size_t size) {

@@ -81,16 +81,24 @@ static bool compose_cluster(rewriter *self, slice text, size_t start, size_t end
   return true;
 }
 
-static size_t skip_ascii(slice text, size_t at) {
-  for (uint64_t words[2]; at + sizeof words <= text.length; at += sizeof words) {
-    memcpy(words, text.bytes + at, sizeof words);
-    if ((words[0] | words[1]) & 0x8080808080808080U) break;
+/* No character is unstable whose first byte is that of Latin, Cyrillic, Han or Hangul syllables. It
+ * may stop within a character, whose last bytes then pass for stable ones. */
+static size_t skip_stable(slice text, size_t at) {
+  typedef uint8_t block __attribute__((vector_size(16)));
+  for (block b; at + sizeof b <= text.length; at += sizeof b) {
+    memcpy(&b, text.bytes + at, sizeof b);
+    uint64_t halves[2];
+    memcpy(halves, &b, sizeof halves);
+    if (!((halves[0] | halves[1]) & 0x8080808080808080U)) continue;
+    block doubtful = (block)((b >= 0xCC) & (b - 0xD0 > 1) & (b - 0xE4 > 5) & (b - 0xEB > 2));
+    memcpy(halves, &doubtful, sizeof halves);
+    if (halves[0] | halves[1]) break;
   }
   return at;
 }
 
 static size_t find_unstable(slice text, size_t at) {
-  while ((at = skip_ascii(text, at)) < text.length)
+  while ((at = skip_stable(text, at)) < text.length)
     for (size_t end = lesser(at + 32, text.length); at < end;) {
       character next = character_at(text, at);
       if (unicode_classes[next.code] & CLASS_UNSTABLE) return at;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum {
+  FIRST_LINES = 1 << 9, /* Clearing the full cache would take longer than a short text does. */
   CACHE_LINES = 1 << 17,
   SPILL_LIMIT = 1 << 21,
   QUEUE_SIZE = 1024,
@@ -47,6 +48,7 @@ typedef struct {
 
 struct word_encoder {
   cache_line *cache;
+  size_t line_count, words_learnt;
   short_merge merges[MERGE_GROUP];
   const vocabulary *tokens;
   number_array spill; /* What does not fit in a cache entry. */
@@ -66,7 +68,8 @@ word_encoder *words_new(const vocabulary *tokens) {
   word_encoder *self = calloc(1, sizeof *self);
   if (!self) return NULL;
   self->tokens = tokens;
-  if ((self->cache = table_new(CACHE_LINES * sizeof *self->cache))) return self;
+  self->line_count = FIRST_LINES;
+  if ((self->cache = table_new(self->line_count * sizeof *self->cache))) return self;
   free(self);
   return NULL;
 }
@@ -75,7 +78,7 @@ void words_free(word_encoder *self) {
   if (!self) return;
   free(self->spill.items);
   merger_free(&self->merger);
-  table_free(self->cache, CACHE_LINES * sizeof *self->cache);
+  table_free(self->cache, self->line_count * sizeof *self->cache);
   free(self);
 }
 
@@ -114,8 +117,32 @@ ALWAYS_INLINE bool holds_word(word_encoder *self, const cache_entry *entry, size
 }
 
 static void forget_all(word_encoder *self) {
-  memset(self->cache, 0, CACHE_LINES * sizeof *self->cache);
+  memset(self->cache, 0, self->line_count * sizeof *self->cache);
   self->spill.count = 0;
+}
+
+ALWAYS_INLINE uint32_t line_of(cache_key key, size_t line_count) {
+  return mix(key.low, key.high) & (line_count - 1);
+}
+
+static void move_entry(cache_line *cache, cache_entry entry) {
+  if (!entry.key.high) return;
+  cache_line *line = &cache[line_of(entry.key, CACHE_LINES)];
+  line->older = line->newer;
+  line->newer = entry;
+}
+
+/* The queue must be empty. Without the memory, the small cache goes on serving. */
+static void grow_cache(word_encoder *self) {
+  cache_line *cache = table_new(CACHE_LINES * sizeof *cache);
+  if (!cache) return;
+  for (size_t i = 0; i < self->line_count; i++) {
+    move_entry(cache, self->cache[i].older);
+    move_entry(cache, self->cache[i].newer);
+  }
+  table_free(self->cache, self->line_count * sizeof *cache);
+  self->cache = cache;
+  self->line_count = CACHE_LINES;
 }
 
 /* Where a new word's ids are written. */
@@ -257,6 +284,8 @@ CLONED static bool flush(word_encoder *self) {
   }
   write_answers(self);
   self->queued = 0;
+  self->words_learnt += list.count;
+  if (self->line_count < CACHE_LINES && self->words_learnt > self->line_count) grow_cache(self);
   return true;
 }
 
@@ -271,8 +300,9 @@ ALWAYS_INLINE cache_key short_key(const uint8_t *bytes, size_t length) {
   return (cache_key){key.low & mask.low, (key.high & mask.high) | (uint64_t)length << 56};
 }
 
-ALWAYS_INLINE struct queued_word ask_cache(const cache_line *cache, cache_key key, size_t start) {
-  uint32_t line = mix(key.low, key.high) % CACHE_LINES;
+ALWAYS_INLINE struct queued_word ask_cache(const cache_line *cache, size_t line_count,
+                                           cache_key key, size_t start) {
+  uint32_t line = line_of(key, line_count);
   __builtin_prefetch(&cache[line]);
   return (struct queued_word){key, line, (uint32_t)start};
 }
@@ -290,7 +320,7 @@ ALWAYS_INLINE bool enqueue(word_encoder *self, size_t start, size_t end, uint64_
   else
     memcpy(&key, word.bytes, word.length);
   key.high |= mark;
-  self->queue[self->queued++] = ask_cache(self->cache, key, start);
+  self->queue[self->queued++] = ask_cache(self->cache, self->line_count, key, start);
   return true;
 }
 
@@ -327,9 +357,11 @@ CLONED bool words_encode(word_encoder *self, slice text, const uint32_t *cuts, s
   while (readable && cuts[readable - 1] + sizeof(cache_key) > text.length) readable--;
   for (size_t i = 0; i < count; i++) {
     size_t queued = self->queued, stop = lesser(readable, i + QUEUE_SIZE - queued);
+    const cache_line *cache = self->cache;
+    const size_t line_count = self->line_count;
     for (size_t length; i < stop && LIKELY((length = cuts[i + 1] - cuts[i]) <= INLINE_BYTES); i++)
       self->queue[queued++] =
-          ask_cache(self->cache, short_key(text.bytes + cuts[i], length), cuts[i]);
+          ask_cache(cache, line_count, short_key(text.bytes + cuts[i], length), cuts[i]);
     self->queued = queued;
     if (i < count && !enqueue_word(self, cuts[i], cuts[i + 1])) return false;
   }
