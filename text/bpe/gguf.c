@@ -204,7 +204,7 @@ static bool derive_merges(vocabulary *tokens, const metadata *found, char *error
 /* ---- Pre-tokenizers ---- */
 
 static bool read_pre_tokenizer(tokenizer *self, value pre, char *error) {
-  slice name = take_string(&pre.items);
+  slice name = pre.count ? take_string(&pre.items) : slice_of("");
   /* llama.cpp then splits in a way that no model learnt, so no key would suit both it and the
    * model's own text. Only mending the file helps. */
   if (!name.length || slice_is(name, "default"))
