@@ -12,6 +12,9 @@ endif()
 add_executable(bench_scoring scoring.c)
 target_link_libraries(bench_scoring PRIVATE stopwatch)
 
+add_executable(bench_spans spans.c)
+target_link_libraries(bench_spans PRIVATE toy_model)
+
 add_executable(bench_power power.c)
 target_link_libraries(bench_power PRIVATE stopwatch)
 

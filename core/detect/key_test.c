@@ -2,6 +2,7 @@
 #include "detect/costs.h"
 #include "detect/decoys.h"
 #include "detect/new_contexts.h"
+#include "detect/parts.h"
 #include "detect/repeats.h"
 #include "detect/seeded.h"
 #include "detect/view.h"
@@ -9,10 +10,6 @@
 #include <math.h>
 
 enum { LEAST_SCORED = 16, SCORE_BATCH = 256 };
-
-/* With no context, a long text soon has had every common token, so a marked passage late in it
- * would hold nothing new. Such a text is also tested in overlapping parts, each by itself. */
-enum { PART = 512, PART_STRIDE = 256 };
 
 /* With one token of context or none, ordinary texts share many pairs, so one key's luck with them
  * does not average out over texts. By Markov's inequality, at most 1 key in 100 flags any corpus at
@@ -27,9 +24,8 @@ flipmark_verdict fm_verdict(double ln_p, size_t scored, double alpha) {
   return scored < LEAST_SCORED ? FLIPMARK_TOO_SHORT : FLIPMARK_NO_EVIDENCE;
 }
 
-static size_t part_count(const fm_key_test *test, const flipmark_key *key) {
-  if (test->whole || key->info.context || key->info.seed_bits || test->count <= PART) return 0;
-  return (test->count - PART + PART_STRIDE - 1) / PART_STRIDE + 1;
+static bool has_parts(const fm_key_test *test, const flipmark_key *key) {
+  return !test->whole && !key->info.context && !key->info.seed_bits;
 }
 
 void fm_key_test_set_text(fm_key_test *test, const flipmark_token *ids, size_t count) {
@@ -61,7 +57,7 @@ static flipmark_status find_repeated_seeds(fm_key_test *test, uint64_t salt) {
 }
 
 static flipmark_status find_new_pairs(fm_key_test *test, const flipmark_key *key) {
-  bool needs_earlier = key->info.seed_bits || part_count(test, key);
+  bool needs_earlier = key->info.seed_bits || has_parts(test, key);
   TRY(fm_buffer_reserve(&test->firsts, test->count * sizeof(uint32_t)));
   if (needs_earlier) TRY(fm_buffer_reserve(&test->earlier, test->count * sizeof(uint32_t)));
   if (key->info.seed_bits) TRY(find_repeated_seeds(test, key->salt));
@@ -125,19 +121,21 @@ static flipmark_status ask_decoys(fm_key_test *test, const fm_scores *scores) {
 }
 
 static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *whole) {
-  size_t parts = part_count(test, test->key);
+  bool parts = has_parts(test, test->key);
   TRY(fm_buffer_reserve(&test->sums, (test->distinct + 1) * sizeof(double)));
   if (parts) TRY(fm_buffer_reserve(&test->hits, test->count));
   const uint32_t *firsts = test->firsts.data, *earlier = test->earlier.data;
   double *sums = test->sums.data, sum = sums[0] = 0;
-  *whole = (fm_view){{fm_law_of(test->key), sums, test->distinct, &test->best},
-                     firsts,
-                     0,
-                     test->count,
-                     test->key->info.context,
-                     parts ? M_LN2 : 0};
+  *whole = (fm_view){.scores = {fm_law_of(test->key), sums, test->distinct, &test->best},
+                     .positions = firsts,
+                     .end = test->count,
+                     .text_length = test->count,
+                     .context = test->key->info.context,
+                     .of_words = test->key->info.words,
+                     .ln_price = parts && fm_part_count(test->count) ? M_LN2 : 0};
   if (test->has_scores && test->variant == variant) return FLIPMARK_OK;
 
+  test->has_scores = false;
   fm_scoring how = fm_scoring_of(test->key, variant);
   for (size_t first = 0; first < test->distinct; first += SCORE_BATCH) {
     size_t count = MIN(SCORE_BATCH, test->distinct - first);
@@ -156,27 +154,8 @@ static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *
   return FLIPMARK_OK;
 }
 
-typedef struct {
-  double sums[PART + 2];
-  uint32_t positions[PART + 1];
-} part_arrays;
-
-static fm_view view_part(const fm_key_test *test, size_t index, part_arrays *arrays) {
-  const uint32_t *earlier = test->earlier.data;
-  const uint8_t *hits = test->hits.data;
-  size_t start = MIN(index * PART_STRIDE, test->count - PART), count = 0;
-  int sum = 0;
-  arrays->sums[0] = 0;
-  for (size_t i = start; i < start + PART; i++) {
-    bool is_new = earlier[i] + 1 <= start; /* FM_NEVER + 1 wraps to 0. */
-    sum += hits[i] & is_new;
-    arrays->positions[count] = (uint32_t)i;
-    arrays->sums[count + 1] = sum;
-    count += is_new;
-  }
-  return (fm_view){
-      {fm_law_of(test->key), arrays->sums, count, NULL}, arrays->positions, start, start + PART, 0,
-      log(2 * (double)part_count(test, test->key))};
+static fm_hit_list hit_list(const fm_key_test *test) {
+  return (fm_hit_list){fm_law_of(test->key), test->count, test->earlier.data, test->hits.data};
 }
 
 static double ln_p_of(const fm_key_test *test, const fm_view *seen) {
@@ -196,22 +175,37 @@ static void add_echoes(const fm_key_test *test, fm_outcome *outcome) {
   }
 }
 
-static flipmark_status test_seeded(fm_key_test *test, uint32_t variant, const fm_report *report,
-                                   double *ln_p) {
-  bool by_pair = !test->key->scheme->scores_repeats;
-  fm_seeded_text text = {test->backend,
-                         test->key,
-                         test->ids,
-                         test->count,
-                         by_pair ? test->earlier.data : NULL,
-                         test->repeated_seeds.data,
-                         test->progress};
-  return fm_test_seeded(&text, variant, &test->sums, report, ln_p);
+static fm_seeded_text seeded_text(const fm_key_test *test, uint32_t variant) {
+  return (fm_seeded_text){.backend = test->backend,
+                          .key = test->key,
+                          .variant = variant,
+                          .ids = test->ids,
+                          .count = test->count,
+                          .earlier = test->key->scheme->scores_repeats ? NULL : test->earlier.data,
+                          .repeated_seeds = test->repeated_seeds.data,
+                          .progress = test->progress};
+}
+
+static flipmark_status test_seeded(fm_key_test *test, uint32_t variant, double *ln_p) {
+  fm_seeded_text text = seeded_text(test, variant);
+  test->has_scores = false;
+  TRY(fm_test_seeded(&text, &test->sums, &test->blocks, ln_p));
+  test->has_scores = true;
+  test->variant = variant;
+  return FLIPMARK_OK;
+}
+
+static flipmark_status report_seeded(fm_key_test *test, uint32_t variant, const fm_report *report) {
+  double ln_p;
+  if (!test->has_scores || test->variant != variant) TRY(test_seeded(test, variant, &ln_p));
+  fm_seeded_text text = seeded_text(test, variant);
+  test->has_scores = false; /* A report uses up the blocks. */
+  return fm_report_blocks(&text, &test->blocks, report);
 }
 
 flipmark_status fm_key_test_variant(fm_key_test *test, uint32_t variant, fm_outcome *outcome) {
   if (test->key->info.seed_bits) {
-    TRY(test_seeded(test, variant, NULL, &outcome->ln_p));
+    TRY(test_seeded(test, variant, &outcome->ln_p));
     size_t after_a_seed = test->count - MIN(test->count, FM_SEED_RUN);
     outcome->scored = test->key->info.context ? MIN(test->distinct, after_a_seed) : after_a_seed;
     outcome->score = 0 - outcome->ln_p;
@@ -221,21 +215,17 @@ flipmark_status fm_key_test_variant(fm_key_test *test, uint32_t variant, fm_outc
   TRY(view_whole(test, variant, &whole));
   *outcome = (fm_outcome){ln_p_of(test, &whole), test->distinct, whole.scores.sums[test->distinct]};
   add_echoes(test, outcome);
-  for (size_t i = 0; i < part_count(test, test->key); i++) {
-    part_arrays arrays;
-    fm_view part = view_part(test, i, &arrays);
-    double ln_p = ln_p_of(test, &part);
-    outcome->ln_p = MIN(outcome->ln_p, ln_p);
-  }
+  if (!has_parts(test, test->key)) return FLIPMARK_OK;
+  fm_hit_list hits = hit_list(test);
+  outcome->ln_p = fmin(outcome->ln_p, fm_parts_ln_p(&hits));
   return FLIPMARK_OK;
 }
 
 flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, const fm_report *report) {
   fm_stretches *spans = report->spans;
   flipmark_evidence *evidence = report->evidence;
-  double most_ln_p = report->most_ln_p;
-  double ln_p;
-  if (test->key->info.seed_bits) return test_seeded(test, variant, report, &ln_p);
+
+  if (test->key->info.seed_bits) return report_seeded(test, variant, report);
 
   fm_view whole;
   TRY(view_whole(test, variant, &whole));
@@ -244,12 +234,11 @@ flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, const fm
     fm_note_evidence(&whole.scores.law, sums[i + 1] - sums[i], &evidence[whole.positions[i]]);
   if (test->whole)
     return fm_stretches_append(spans, (fm_stretch){0, test->count, ln_p_of(test, &whole)});
-  for (size_t i = 0; i < part_count(test, test->key); i++) {
-    part_arrays arrays;
-    fm_view part = view_part(test, i, &arrays);
-    if (ln_p_of(test, &part) <= most_ln_p) TRY(fm_view_add_spans(&part, most_ln_p, spans));
+  if (has_parts(test, test->key)) {
+    fm_hit_list hits = hit_list(test);
+    return fm_parts_add_spans(&hits, &whole, report->most_ln_p, spans);
   }
-  if (!spans->count) TRY(fm_view_add_spans(&whole, most_ln_p, spans));
+  TRY(fm_view_add_spans(&whole, report->most_ln_p, spans));
   for (size_t i = 0; i < spans->count; i++) {
     fm_stretch *span = fm_stretches_at(spans, i);
     span->ln_p = MAX(span->ln_p, test->least_ln_p);
@@ -258,7 +247,8 @@ flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, const fm
 }
 
 void fm_key_test_free(fm_key_test *test) {
-  fm_buffer *buffers[] = {&test->firsts, &test->earlier, &test->repeated_seeds, &test->sums,
-                          &test->hits,   &test->echoes,  &test->decoys};
+  fm_buffer *buffers[] = {&test->firsts, &test->earlier,      &test->repeated_seeds,
+                          &test->sums,   &test->hits,         &test->echoes,
+                          &test->decoys, &test->blocks.buffer};
   for (size_t i = 0; i < sizeof buffers / sizeof(fm_buffer *); i++) fm_buffer_free(buffers[i]);
 }

@@ -1,9 +1,7 @@
 /* One key's test of one list of ids. Rings and forms are the detector's business. */
 #pragma once
 
-#include "detect/progress.h"
-#include "detect/report.h"
-#include "key/key.h"
+#include "detect/blocks.h"
 #include "stats/windows.h"
 
 /* A word key gives this share of its p-value to the words as they are written, and the rest to any
@@ -23,9 +21,10 @@ typedef struct {
   size_t echo_count; /* See detect/new_contexts.h. */
   fm_buffer echoes;
 
-  bool has_scores; /* `sums`, `hits`, `best` and `least_ln_p` are those of `variant`. */
+  bool has_scores; /* What follows is of `variant`. */
   uint32_t variant;
   fm_buffer sums, hits, decoys;
+  fm_blocks blocks;
   fm_stretch best;
   double least_ln_p; /* What a key's decoys allow, for the text and for any span of it. */
 } fm_key_test;

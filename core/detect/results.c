@@ -1,4 +1,5 @@
 #include "detect/results.h"
+#include "detect/view.h"
 #include "units/edges.h"
 #include "units/unicode.h"
 
@@ -118,6 +119,7 @@ static flipmark_status add_details(fm_results *results, fm_trials *trials,
   TRY(best->by_model ? fm_model_test_report(trials->model, entry->key, best->variant, &report)
                      : fm_key_test_report(&trials->test, best->variant, &report));
   if (best->verdict != FLIPMARK_MARKED) return FLIPMARK_OK;
+  fm_stretches_bridge(report.spans, FM_SHORTEST_GAP);
   return add_spans(found, report.spans, &trials->forms, best, &units);
 }
 

@@ -7,29 +7,9 @@
 #include "detect/costs.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-enum { BATCH = 64, HANDOVER = 16 };
 
 /* Wealth is rescaled at this, to fit in a double. */
 static const double MOST_WEALTH = 1e50;
-/* A block that starts where a span ends needs only this much to lengthen it. */
-static const double SEQUEL_EVIDENCE = 1000;
-
-fm_bets fm_bets_of(const flipmark_key *key) {
-  fm_law law = fm_law_of(key);
-  fm_bets bets;
-  for (int i = 0; i < FM_BET_COUNT; i++)
-    bets.tilts[i] = law.tilt(&law, law.mean + key->scheme->least_excess * (1 << i));
-  return bets;
-}
-
-typedef struct {
-  fm_secret secret;
-  uint32_t seed_length, start;
-  uint32_t end; /* Its evidence is greatest after the token before this. */
-  double evidence;
-} block;
 
 typedef struct {
   const fm_seeded_text *text;
@@ -38,24 +18,9 @@ typedef struct {
   size_t open; /* The bets fill this many seats, from the first. */
   double idle;
 
-  const fm_report *report;
-  fm_buffer strong; /* The blocks that a report may want. */
-  size_t strong_count;
-  block strongest;
+  fm_blocks *blocks;
+  double greatest; /* The evidence of the strongest of them. */
 } gambler;
-
-/* A block scores a pair only the first time that it meets it. */
-static uint32_t least_start_to_score(const gambler *all, size_t position) {
-  if (position < all->how.context) return INT32_MAX;
-  return all->text->earlier ? all->text->earlier[position] + 1 : 0; /* FM_NEVER + 1 wraps to 0. */
-}
-
-/* By the union bound over every seed. */
-static double ln_p_alone(const gambler *all, double evidence) {
-  return log(FM_SEED_COUNT * (double)all->text->count / evidence);
-}
-
-/* ---- The open bets ---- */
 
 static size_t table_count(size_t seats) { return (seats + FM_TABLE_SEATS - 1) / FM_TABLE_SEATS; }
 
@@ -78,17 +43,14 @@ static void open_bet(gambler *all, const fm_secret *secret, size_t start, size_t
 
 static flipmark_status note_block(gambler *all, const fm_bet_table *table, size_t i) {
   double evidence = table->best[i];
-  bool is_strong =
-      evidence >= SEQUEL_EVIDENCE ||
-      (evidence >= FM_SEED_COUNT && ln_p_alone(all, evidence) <= all->report->most_ln_p);
-  if (!is_strong && evidence <= all->strongest.evidence) return FLIPMARK_OK;
-  block bet = {
+  if (evidence < FM_NOTABLE_EVIDENCE && evidence <= all->greatest) return FLIPMARK_OK;
+  all->greatest = MAX(all->greatest, evidence);
+  fm_blocks *blocks = all->blocks;
+  TRY(fm_buffer_grow(&blocks->buffer, (blocks->count + 1) * sizeof(fm_block)));
+  fm_block *block = (fm_block *)blocks->buffer.data + blocks->count++;
+  *block = (fm_block){
       {{0}}, table->seed_lengths[i], table->starts[i], (uint32_t)table->best_at[i] + 1, evidence};
-  for (int word = 0; word < 8; word++) bet.secret.words[word] = table->secrets[word][i];
-  if (evidence > all->strongest.evidence) all->strongest = bet;
-  if (!is_strong) return FLIPMARK_OK;
-  TRY(fm_buffer_grow(&all->strong, (all->strong_count + 1) * sizeof bet));
-  ((block *)all->strong.data)[all->strong_count++] = bet;
+  for (int word = 0; word < 8; word++) block->secret.words[word] = table->secrets[word][i];
   return FLIPMARK_OK;
 }
 
@@ -97,7 +59,7 @@ static flipmark_status close_bet(gambler *all, size_t seat) {
   fm_bet_table *table = table_of(all, seat), *last = table_of(all, --all->open);
   size_t i = seat % FM_TABLE_SEATS, from = all->open % FM_TABLE_SEATS;
   all->idle += table->stakes[i] * table->evidence[i];
-  if (all->report) TRY(note_block(all, table, i));
+  TRY(note_block(all, table, i));
   for (int word = 0; word < 8; word++) table->secrets[word][i] = last->secrets[word][from];
   table->starts[i] = last->starts[from];
   table->seed_lengths[i] = last->seed_lengths[from];
@@ -146,7 +108,7 @@ static flipmark_status gamble(gambler *all, double *ln_p) {
         open_bet(all, &keys[lane][seed], start, seed, stake);
       }
     }
-    round.least_start = least_start_to_score(all, start);
+    round.least_start = fm_least_start_to_score(text, start);
     wealth = all->idle + text->backend->play_round(&all->how, &round, all->tables->data,
                                                    table_count(all->open));
     TRY(close_ended_bets(all));
@@ -157,66 +119,15 @@ static flipmark_status gamble(gambler *all, double *ln_p) {
     ln_scale += log(wealth);
     wealth = 1;
   }
-  while (all->report && all->open) TRY(close_bet(all, all->open - 1));
+  while (all->open) TRY(close_bet(all, all->open - 1));
   return FLIPMARK_OK;
 }
 
-/* ---- Spans ---- */
-
-static void note_evidence(const gambler *all, const block *bet, flipmark_evidence *evidence) {
-  const fm_seeded_text *text = all->text;
-  fm_law law = fm_law_of(text->key);
-  fm_scoring how = all->how;
-  how.secret = &bet->secret;
-  how.block_start = bet->start;
-  for (uint32_t at = bet->start; at < bet->end;) {
-    uint32_t positions[BATCH], count = 0;
-    double scores[BATCH];
-    for (; count < BATCH && at < bet->end; at++)
-      if (least_start_to_score(all, at) <= bet->start) positions[count++] = at;
-    text->key->scheme->scorer(text->backend)(&how, text->ids, positions, count, scores);
-    for (size_t i = 0; i < count; i++) fm_note_evidence(&law, scores[i], &evidence[positions[i]]);
-  }
-}
-
-static flipmark_status report_block(const gambler *all, const block *bet) {
-  if (all->report->evidence) note_evidence(all, bet, all->report->evidence);
-  fm_stretch span = {bet->start - bet->seed_length, bet->end, ln_p_alone(all, bet->evidence)};
-  return fm_stretches_join(all->report->spans, span);
-}
-
-static bool is_worth_reporting(const gambler *all, const block *bet) {
-  const fm_stretches *spans = all->report->spans;
-  if (ln_p_alone(all, bet->evidence) <= all->report->most_ln_p) return true;
-  size_t end = spans->count ? fm_stretches_at(spans, spans->count - 1)->end : 0;
-  return bet->start <= end && end <= bet->start + HANDOVER;
-}
-
-static int by_start(const void *left, const void *right) {
-  const block *a = left, *b = right;
-  if (a->start != b->start) return a->start < b->start ? -1 : 1;
-  return a->seed_length < b->seed_length ? -1 : 1;
-}
-
-static flipmark_status report_blocks(const gambler *all) {
-  block *strong = all->strong.data;
-  if (all->strong_count) qsort(strong, all->strong_count, sizeof *strong, by_start);
-  for (size_t i = 0; i < all->strong_count; i++)
-    if (is_worth_reporting(all, &strong[i])) TRY(report_block(all, &strong[i]));
-  if (all->report->spans->count || !all->strongest.end) return FLIPMARK_OK;
-  return report_block(all, &all->strongest);
-}
-
-flipmark_status fm_test_seeded(const fm_seeded_text *text, uint32_t variant, fm_buffer *scratch,
-                               const fm_report *report, double *ln_p) {
-  gambler all = {text,
-                 fm_scoring_of(text->key, variant),
-                 scratch,
-                 .idle = 1,
-                 .report = report,
-                 .strongest.evidence = 1};
-  flipmark_status status = gamble(&all, ln_p);
-  if (!status && report) status = report_blocks(&all);
-  fm_buffer_free(&all.strong);
-  return status;
+flipmark_status fm_test_seeded(const fm_seeded_text *text, fm_buffer *scratch, fm_blocks *blocks,
+                               double *ln_p) {
+  blocks->count = 0;
+  gambler all = {
+      text,         fm_scoring_of(text->key, text->variant), scratch, .idle = 1, .blocks = blocks,
+      .greatest = 1};
+  return gamble(&all, ln_p);
 }

@@ -124,7 +124,16 @@ static flipmark_status try_key(fm_trials *trials, fm_ring_entry *entry, fm_form 
 static flipmark_status split_form(fm_trials *trials, const fm_ring_entry *entry, fm_form form,
                                   bool with_places, flipmark_tokens *units) {
   TRY(fm_form_split(&trials->forms, form, fm_tokenizer_of(entry), with_places, units));
-  fm_key_test_set_text(&trials->test, units->ids, units->count);
+  /* To split a form again gives the same ids, so what the test knows of them still holds. */
+  if (trials->split_for && share_units(entry, trials->split_for) &&
+      form.family == trials->split.family && form.pass == trials->split.pass &&
+      units->count == trials->test.count) {
+    trials->test.ids = units->ids;
+  } else {
+    fm_key_test_set_text(&trials->test, units->ids, units->count);
+  }
+  trials->split_for = entry;
+  trials->split = form;
   return FLIPMARK_OK;
 }
 
@@ -190,6 +199,7 @@ static flipmark_status try_units(fm_trials *trials, fm_ring_entry *first) {
 flipmark_status fm_trials_run(fm_trials *trials, const flipmark_query *query) {
   TRY(fm_forms_start(&trials->forms, query));
   TRY(check_ring(trials));
+  trials->split_for = NULL;
   trials->progress.expected = trials->progress.spent = trials->progress.done = 0;
   for (fm_ring_entry *entry = fm_entry_at(trials, 0); entry < ring_end(trials); entry++) {
     entry->tried = entry->payload_unclear = false;
@@ -204,12 +214,7 @@ flipmark_status fm_trials_run(fm_trials *trials, const flipmark_query *query) {
 
 flipmark_status fm_trials_return_to(fm_trials *trials, const fm_ring_entry *entry,
                                     flipmark_tokens *units) {
-  const fm_key_test *test = &trials->test;
-  if (fm_forms_are_ids(&trials->forms)) { /* The test still has them, and perhaps their scores. */
-    *units = (flipmark_tokens){.ids = test->ids, .count = test->count};
-  } else {
-    TRY(split_form(trials, entry, entry->best.form, true, units));
-  }
+  TRY(split_form(trials, entry, entry->best.form, true, units));
   if (units->count != entry->best.units)
     return FAIL(TOKENIZER, "the tokenizer split one text in two ways; turn off its dropout");
   return entry->best.by_model ? read_with_model(trials, entry, units)

@@ -33,6 +33,8 @@ typedef struct {
   fm_key_test test;
   fm_model_test *model; /* May be NULL. */
 
+  const fm_ring_entry *split_for; /* The test holds this form of the text, in this key's units. */
+  fm_form split;
   double least_ln_p; /* So far in these units, having paid only for spans and seeds. */
 } fm_trials;
 

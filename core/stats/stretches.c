@@ -24,3 +24,17 @@ flipmark_status fm_stretches_join(fm_stretches *list, fm_stretch stretch) {
   list->count += first + 1 - after;
   return FLIPMARK_OK;
 }
+
+void fm_stretches_bridge(fm_stretches *list, size_t gap) {
+  fm_stretch *all = list->buffer.data;
+  size_t kept = 0;
+  for (size_t i = 0; i < list->count; i++) {
+    if (kept && all[i].start < all[kept - 1].end + gap) {
+      all[kept - 1] =
+          (fm_stretch){all[kept - 1].start, all[i].end, MIN(all[kept - 1].ln_p, all[i].ln_p)};
+    } else {
+      all[kept++] = all[i];
+    }
+  }
+  list->count = kept;
+}

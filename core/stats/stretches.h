@@ -21,3 +21,5 @@ static inline fm_stretch *fm_stretches_at(const fm_stretches *list, size_t index
 flipmark_status fm_stretches_append(fm_stretches *list, fm_stretch stretch);
 /* Keeps the list in order, and makes one of those that meet. It is quick near the list's end. */
 flipmark_status fm_stretches_join(fm_stretches *list, fm_stretch stretch);
+/* Makes one of those that are less than `gap` apart. */
+void fm_stretches_bridge(fm_stretches *list, size_t gap);

@@ -1,4 +1,4 @@
-/* The search for a marked stretch among scores, and where it ends. */
+/* The search for a marked stretch among scores. */
 #pragma once
 
 #include "stats/law.h"
@@ -14,10 +14,16 @@ typedef struct {
   const fm_stretch *best; /* NULL, or what fm_best_window has already given. */
 } fm_scores;
 
+static inline double fm_sum_of(const fm_scores *scores, size_t start, size_t end) {
+  return scores->sums[end] - scores->sums[start];
+}
+
+static inline double fm_mean_of(const fm_scores *scores, fm_stretch stretch) {
+  return fm_sum_of(scores, stretch.start, stretch.end) / (double)(stretch.end - stretch.start);
+}
+
 /* The strongest of the whole and a grid of windows, with the search paid for in its ln_p. */
 fm_stretch fm_best_window(const fm_scores *scores);
-
-/* Appends the stretches from `start` to `end` whose ln_p is at most `most_ln_p`, in order. This
- * only draws their ends: each ln_p is that of a window that was paid for. */
-flipmark_status fm_find_spans(const fm_scores *scores, size_t start, size_t end, double most_ln_p,
-                              fm_stretches *spans);
+/* Among the windows that lie at least half in the range, and the whole if the range is most of it.
+ */
+fm_stretch fm_best_window_in(const fm_scores *scores, size_t start, size_t end);

@@ -106,7 +106,8 @@ TEST(look_alikes_are_undone_and_paid_for) {
   const flipmark_result *result = detect_text(detector, disguised);
   assert_true(result->cleaned);
   assert_near(result->log10_p, plain + log10(9), 1e-9);
-  assert_int_equal(result->spans->end_byte, strlen(disguised));
+  assert_true(result->spans->end < result->spans->end_byte);
+  assert_non_null(strchr(" ", disguised[result->spans->end_byte]));
   flipmark_detector_free(detector);
   flipmark_key_free(key);
 }

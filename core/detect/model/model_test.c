@@ -11,15 +11,23 @@ static const double WHOLE_SHARE = 0.7, WINDOWS_SHARE = 0.1;
 /* The model is read at a temperature of 1 / this. Power hardly changes from 1 to 1.6. */
 static const double SHARPNESS = 1.3;
 
-/* Windows are tested by Chernoff's bound at this one tilt, so that a sum of scores is a log p. */
-static const double NATS_A_POINT = 0.14;
+/* Windows are tested by Chernoff's bound at the first of these tilts, in nats a point, so that a
+ * sum of scores is a log p. A good model's points are worth more, and spans are drawn at the best.
+ */
+enum { TILT_COUNT = 3 };
+static const double TILTS[TILT_COUNT] = {0.14, 0.21, 0.3};
+
+typedef struct {
+  uint8_t kind;
+  int8_t points;
+} award;
 
 struct fm_model_test {
   flipmark_model model;
   char fingerprint[FM_NAME_SIZE];
   bool whole;
   fm_points table;
-  double cumulants[FM_CLASSES];
+  double cumulants[TILT_COUNT][FM_CLASSES];
 
   bool has_read;
   fm_buffer ids;
@@ -27,7 +35,7 @@ struct fm_model_test {
 
   uint32_t context; /* That the rest is for. 0: none yet. */
   size_t scored;
-  fm_buffer positions, sums;
+  fm_buffer positions, awards, sums;
   fm_total_law law;
 };
 
@@ -46,8 +54,9 @@ flipmark_status fm_model_test_new(const flipmark_model *model, const fm_key_test
   made->reading.work.backend = plain->backend;
   made->reading.progress = plain->progress;
   fm_points_fill(&made->table);
-  for (size_t i = 0; i < FM_CLASSES; i++)
-    made->cumulants[i] = fm_class_cumulant(&made->table.classes[i], NATS_A_POINT);
+  for (size_t tilt = 0; tilt < TILT_COUNT; tilt++)
+    for (size_t i = 0; i < FM_CLASSES; i++)
+      made->cumulants[tilt][i] = fm_class_cumulant(&made->table.classes[i], TILTS[tilt]);
   return FLIPMARK_OK;
 }
 
@@ -110,6 +119,7 @@ static flipmark_status choose_positions(fm_model_test *test, const flipmark_key 
                   key->salt,         reading->progress};
   TRY(fm_find_repeats(&runs, &test->sums, positions, &contexts, NULL));
   TRY(fm_buffer_reserve(&test->sums, (contexts + 1) * sizeof(double)));
+  TRY(fm_buffer_reserve(&test->awards, contexts * sizeof(award)));
   test->law = (fm_total_law){.table = &test->table, .tails = test->law.tails};
   test->scored = 0;
   for (size_t i = 0; i < contexts; i++) {
@@ -152,14 +162,13 @@ static fm_tilt no_tilt(const fm_law *law, double mean) {
   return (fm_tilt){1, 0};
 }
 
+/* Awards each position its points, and gives the ln p of their total. */
 static flipmark_status score_text(fm_model_test *test, const flipmark_key *key, uint32_t variant,
-                                  fm_view *seen, double *whole_ln_p) {
+                                  double *ln_p) {
   TRY(choose_positions(test, key));
   const uint32_t *positions = test->positions.data;
   fm_scoring how = fm_scoring_of(key, variant);
-  double *sums = test->sums.data;
   long total = 0;
-  sums[0] = 0;
   for (size_t i = 0; i < test->scored; i++) {
     const fm_shortlist *list = fm_shortlist_at(&test->reading, positions[i]);
     double shares[FM_RIVALS], waits[1 + FM_RIVALS], rest = INFINITY;
@@ -168,49 +177,73 @@ static flipmark_status score_text(fm_model_test *test, const flipmark_key *key, 
     for (size_t j = 0; j < list->count; j++) rest = MIN(rest, waits[1 + j] / shares[j]);
     int points = fm_points_for(&test->table.classes[kind], waits[0], rest);
     total += points;
-    sums[i + 1] = sums[i] + NATS_A_POINT * points - test->cumulants[kind];
+    ((award *)test->awards.data)[i] = (award){(uint8_t)kind, (int8_t)points};
     TRY(fm_progress_add(test->reading.progress, FM_RIVALS_COST));
   }
-  *seen = (fm_view){.scores = {.law = {.deviation = 0.5, .ln_tail = tail_of_bets, .tilt = no_tilt},
-                               .sums = sums,
-                               .count = test->scored},
-                    .positions = positions,
-                    .end = test->reading.count,
-                    .context = key->info.context,
-                    .ln_price = -log(WINDOWS_SHARE)};
-  TRY(fm_total_ln_tail(&test->law, total, whole_ln_p));
-  if (!test->whole) *whole_ln_p -= log(WHOLE_SHARE);
+  TRY(fm_total_ln_tail(&test->law, total, ln_p));
+  if (!test->whole) *ln_p -= log(WHOLE_SHARE);
   return FLIPMARK_OK;
 }
 
-static double windows_ln_p(const fm_model_test *test, const fm_view *seen) {
-  return test->whole ? INFINITY : fm_best_window(&seen->scores).ln_p + seen->ln_price;
+/* It lasts until the next. */
+static fm_view view_at_tilt(fm_model_test *test, const flipmark_key *key, size_t tilt) {
+  const award *awards = test->awards.data;
+  double *sums = test->sums.data;
+  sums[0] = 0;
+  for (size_t i = 0; i < test->scored; i++)
+    sums[i + 1] = sums[i] + TILTS[tilt] * awards[i].points - test->cumulants[tilt][awards[i].kind];
+  return (fm_view){.scores = {.law = {.deviation = 0.5, .ln_tail = tail_of_bets, .tilt = no_tilt},
+                              .sums = sums,
+                              .count = test->scored},
+                   .positions = test->positions.data,
+                   .end = test->reading.count,
+                   .text_length = test->reading.count,
+                   .context = key->info.context,
+                   .of_words = key->info.words,
+                   .ln_price = -log(WINDOWS_SHARE)};
 }
 
 flipmark_status fm_model_test_variant(fm_model_test *test, const flipmark_key *key,
                                       uint32_t variant, fm_outcome *outcome) {
-  fm_view seen;
   double ln_p;
-  TRY(score_text(test, key, variant, &seen, &ln_p));
-  *outcome = (fm_outcome){fmin(ln_p, windows_ln_p(test, &seen)), test->scored,
-                          seen.scores.sums[test->scored]};
+  TRY(score_text(test, key, variant, &ln_p));
+  fm_view seen = view_at_tilt(test, key, 0);
+  if (!test->whole) ln_p = fmin(ln_p, fm_best_window(&seen.scores).ln_p + seen.ln_price);
+  *outcome = (fm_outcome){ln_p, test->scored, seen.scores.sums[test->scored]};
   return FLIPMARK_OK;
+}
+
+static fm_view view_at_best_tilt(fm_model_test *test, const flipmark_key *key) {
+  size_t best = 0;
+  double least = INFINITY;
+  for (size_t tilt = 0; tilt < TILT_COUNT; tilt++) {
+    fm_view seen = view_at_tilt(test, key, tilt);
+    double ln_p = fm_best_window(&seen.scores).ln_p;
+    best = ln_p < least ? tilt : best;
+    least = MIN(least, ln_p);
+  }
+  fm_view seen = view_at_tilt(test, key, best);
+  seen.ln_price += log(TILT_COUNT);
+  return seen;
 }
 
 flipmark_status fm_model_test_report(fm_model_test *test, const flipmark_key *key, uint32_t variant,
                                      const fm_report *report) {
-  fm_stretches *spans = report->spans;
-  flipmark_evidence *evidence = report->evidence;
-  double most_ln_p = report->most_ln_p;
-  fm_view seen;
   double ln_p;
-  TRY(score_text(test, key, variant, &seen, &ln_p));
-  const double *sums = seen.scores.sums;
-  for (size_t i = 0; evidence && i < test->scored; i++)
-    fm_note_evidence(&seen.scores.law, sums[i + 1] - sums[i], &evidence[seen.positions[i]]);
-  spans->count = 0;
-  if (windows_ln_p(test, &seen) <= most_ln_p) return fm_view_add_spans(&seen, most_ln_p, spans);
-  return fm_stretches_append(spans, (fm_stretch){0, seen.end, ln_p});
+  TRY(score_text(test, key, variant, &ln_p));
+  fm_view seen = view_at_tilt(test, key, 0);
+  for (size_t i = 0; report->evidence && i < test->scored; i++)
+    fm_note_evidence(&seen.scores.law, fm_sum_of(&seen.scores, i, i + 1),
+                     &report->evidence[seen.positions[i]]);
+  seen = view_at_best_tilt(test, key);
+  if (!test->whole) TRY(fm_view_add_spans(&seen, report->most_ln_p, report->spans));
+  if (!report->spans->count)
+    return fm_stretches_append(report->spans, (fm_stretch){0, seen.end, ln_p});
+  /* The whole text is a window too, for a lone span that is most of it. */
+  fm_stretch *span = fm_stretches_at(report->spans, 0);
+  if (report->spans->count == 1 && 2 * (span->end - span->start) >= seen.end)
+    span->ln_p = MIN(span->ln_p, ln_p);
+  return FLIPMARK_OK;
 }
 
 void fm_model_test_free(fm_model_test *test) {
@@ -218,6 +251,7 @@ void fm_model_test_free(fm_model_test *test) {
   fm_reading_free(&test->reading);
   fm_buffer_free(&test->ids);
   fm_buffer_free(&test->positions);
+  fm_buffer_free(&test->awards);
   fm_buffer_free(&test->sums);
   fm_buffer_free(&test->law.tails);
   free(test);
