@@ -67,6 +67,28 @@ typedef struct {
                         flipmark_tokens *out);
 } flipmark_tokenizer;
 
+/* ---- Vocabularies: what each token spells. Immutable, so threads may share one ---- */
+
+typedef struct flipmark_vocabulary flipmark_vocabulary;
+
+typedef struct {
+  size_t size;
+  size_t count; /* Ids from here on count as controls that spell nothing. */
+  /* Each token's bytes as they read in the middle of a text, end to end. A control token is spelled
+   * as in a chat template. */
+  const char *bytes;
+  const uint32_t *ends;
+  /* Each of these may be NULL. */
+  const bool *controls;      /* The tokens that a reader never gets, such as the end of a turn. */
+  const char *chat_template; /* It and the tokens tell how the model marks its reasoning. */
+  const char *reasoning_end; /* Overrides that; "" says that nothing is hidden. */
+} flipmark_vocabulary_options;
+
+/* It copies what it needs. */
+FLIPMARK_CHECKED flipmark_vocabulary_new(const flipmark_vocabulary_options *options,
+                                         flipmark_vocabulary **vocabulary);
+FLIPMARK_API void flipmark_vocabulary_free(flipmark_vocabulary *vocabulary);
+
 /* ---- Keys: immutable, so threads may share one ---- */
 
 typedef struct flipmark_key flipmark_key;
@@ -166,11 +188,17 @@ FLIPMARK_API const char *flipmark_verdict_name(flipmark_verdict verdict);
 
 typedef struct flipmark_sampler flipmark_sampler;
 
+/* How recent responses ended, so that a call that continues one carries its mark on. It takes 8 MB
+ * at most. Threads, keys and models may share one. */
+typedef struct flipmark_memory flipmark_memory;
+FLIPMARK_CHECKED flipmark_memory_new(flipmark_memory **memory);
+FLIPMARK_API void flipmark_memory_free(flipmark_memory *memory);
+
 /* Start from FLIPMARK_SAMPLER_DEFAULTS. The order is temperature, top-k, top-p, min-p, and ties at
  * the edge of a cut are kept. */
 typedef struct {
   size_t size;
-  double temperature;  /* 0 is greedy decoding, which only green lists can mark. */
+  double temperature;  /* 0 is greedy decoding, which needs `ensure` or a green list. */
   uint32_t top_k;      /* 0: off. */
   double top_p;        /* 1: off. 0 leaves the best token, as greedy decoding does. */
   double min_p;        /* 0: off. */
@@ -179,6 +207,13 @@ typedef struct {
   flipmark_rule rule;  /* For unmarked decoding. It may not contradict a key. */
   bool seeded;         /* If false, fresh noise comes from the operating system. */
   uint64_t seed;
+  /* Word keys and `ensure` need it. With it, a receipt leaves out controls and hidden reasoning. */
+  const flipmark_vocabulary *vocabulary;
+  flipmark_memory *memory; /* Or NULL. */
+  /* Be detectable by this many visible tokens, at any temperature, by straying from the draw that
+   * was asked for where evidence is missing. 0: off. */
+  uint32_t ensure;
+  double ensure_depth; /* How far below the best logit it may go, in nats. 0: 4. */
 } flipmark_sampler_options;
 
 #ifdef __cplusplus /* Before C++20, naming the fields is an extension. */
@@ -189,7 +224,8 @@ typedef struct {
 #define FLIPMARK_SAMPLER_DEFAULTS                                                                  \
   FLIPMARK_FILLED(flipmark_sampler_options, .temperature = 1, .top_k = 0, .top_p = 1, .min_p = 0,  \
                   .warm_up_bits = 8, .payload = FLIPMARK_NO_PAYLOAD,                               \
-                  .rule = FLIPMARK_RULE_DEFAULT, .seeded = false, .seed = 0)
+                  .rule = FLIPMARK_RULE_DEFAULT, .seeded = false, .seed = 0, .vocabulary = NULL,   \
+                  .memory = NULL, .ensure = 0, .ensure_depth = 0)
 
 typedef enum { FLIPMARK_F32, FLIPMARK_F16, FLIPMARK_BF16 } flipmark_type;
 
@@ -212,13 +248,26 @@ typedef struct {
   size_t scored;
   double log10_p;
   flipmark_verdict verdict;
+  size_t moved;         /* Tokens that `ensure` put in place of those drawn. */
+  double nats_given_up; /* How much less likely they were than those, in all. */
 } flipmark_receipt;
 
-/* A NULL key gives unmarked decoding; NULL options give the defaults. The key must outlive the
- * sampler and its clones. */
+/* A NULL key gives unmarked decoding; NULL options give the defaults. The key, vocabulary and
+ * memory must outlive the sampler and its clones. */
 FLIPMARK_CHECKED flipmark_sampler_new(const flipmark_key *key,
                                       const flipmark_sampler_options *options,
                                       flipmark_sampler **sampler);
+/* Call it before the first token. If the prompt ends as a response in the memory did, or with an
+ * assistant's unfinished turn, that text becomes the response so far, and cannot be rolled back. */
+FLIPMARK_CHECKED flipmark_sampler_read_prompt(flipmark_sampler *sampler, const flipmark_token *ids,
+                                              size_t count);
+/* Says that a grammar or a schema governs what follows, so that `ensure` keeps its hands off. */
+FLIPMARK_API void flipmark_sampler_constrain(flipmark_sampler *sampler, bool constrained);
+/* For an engine that applies temperature and truncation itself: shows `ensure` the logits before
+ * those steps, but after masks and penalties. The choice that follows may be any of these tokens,
+ * so show them again if a mask changes. Without `ensure` it does nothing. */
+FLIPMARK_CHECKED flipmark_sampler_show_uncut(flipmark_sampler *sampler,
+                                             const flipmark_logits *logits, double temperature);
 /* Picks the next token, and leaves the response as it was. Asking again with some tokens masked is
  * as good as masking first. NaN, +inf, or nothing but -inf is an error. */
 FLIPMARK_CHECKED flipmark_sampler_choose(flipmark_sampler *sampler, const flipmark_logits *logits,
@@ -238,11 +287,14 @@ FLIPMARK_CHECKED flipmark_sampler_sample(flipmark_sampler *sampler, const flipma
  * bias to the f32 logits, writing through `values`. Call it before those steps. Choices at this
  * position then add no bias of their own. Under other schemes it does nothing. */
 FLIPMARK_CHECKED flipmark_sampler_bias(flipmark_sampler *sampler, const flipmark_logits *logits);
-/* Forgets the last `count` accepted tokens, which may be none, and any choice since. */
+/* Forgets the last `count` accepted tokens, which may be none, and any choice since. It is for
+ * drafts: to refuse a token because of what it is, mask it and choose again before accepting. */
 FLIPMARK_CHECKED flipmark_sampler_rollback(flipmark_sampler *sampler, size_t count);
 /* The accepted tokens, hidden ones too. Valid until the sampler next changes. */
 FLIPMARK_API const flipmark_token *flipmark_sampler_tokens(const flipmark_sampler *sampler,
                                                            size_t *count);
+/* What a reader has of the response, if there is a vocabulary. It lasts as the tokens do. */
+FLIPMARK_API const char *flipmark_sampler_text(const flipmark_sampler *sampler, size_t *length);
 /* Starts a new response. A seeded sampler repeats its noise; another gets new noise. */
 FLIPMARK_CHECKED flipmark_sampler_reset(flipmark_sampler *sampler);
 /* The clone goes on exactly as the original would, until one of them is reseeded. */

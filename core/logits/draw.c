@@ -20,7 +20,7 @@ static double surprisal_of(const fm_cut *cut, bool permute_and_flip, float value
 }
 
 /* Races over everything, and again among greater values for as long as top-p drops the winner. */
-static fm_entry run_race(const fm_cut *cut, const fm_draw *draw) {
+fm_entry fm_run_race(const fm_cut *cut, const fm_draw *draw, fm_head_start *start) {
   const fm_row *row = cut->row;
   fm_race race = {row,
                   draw->noise,
@@ -28,10 +28,13 @@ static fm_entry run_race(const fm_cut *cut, const fm_draw *draw) {
                   row->green || draw->bias == 0 ? NULL : &draw->green,
                   draw->green_limit,
                   fm_row_scratch(row),
-                  false};
+                  false,
+                  start,
+                  0};
   fm_entry winner = cut->backend->race(&race, cut->floor);
   while (!fm_cut_keeps(cut, winner.value))
     winner = cut->backend->race(&race, nextafterf(winner.value, INFINITY));
+  if (start) start->score = race.score;
   return winner;
 }
 
@@ -64,7 +67,7 @@ flipmark_status fm_draw_token(fm_workspace *work, fm_row *row, const fm_draw *dr
     return FLIPMARK_OK;
   }
   fm_cut cut = fm_cut_of(backend, row, options);
-  fm_entry winner = (draw->pick ? draw->pick : run_race)(&cut, draw);
+  fm_entry winner = draw->pick ? draw->pick(&cut, draw) : fm_run_race(&cut, draw, NULL);
   drawn->token = winner.token;
   if (draw->wants_surprisal)
     drawn->surprisal = surprisal_of(&cut, draw->permute_and_flip, winner.value);

@@ -31,3 +31,6 @@ static inline bool fm_is_greedy(const flipmark_sampler_options *options) {
 /* `row` comes from fm_row_open, and may be painted here. */
 flipmark_status fm_draw_token(fm_workspace *work, fm_row *row, const fm_draw *draw,
                               const flipmark_sampler_options *options, fm_drawn *drawn);
+/* `start` is NULL, or holds only tokens that the cut keeps. Its score comes back as the winner's.
+ */
+fm_entry fm_run_race(const fm_cut *cut, const fm_draw *draw, fm_head_start *start);

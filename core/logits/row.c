@@ -119,6 +119,17 @@ bool fm_row_offers_id_between(const fm_row *row, size_t least, size_t beyond) {
   return false;
 }
 
+void fm_row_look_up(const fm_row *row, const flipmark_token *tokens, size_t count, float *values) {
+  for (size_t i = 0; i < count; i++)
+    values[i] = !row->ids && (size_t)tokens[i] < row->count ? fm_row_value(row, (size_t)tokens[i])
+                                                            : -INFINITY;
+  for (size_t index = 0; row->ids && index < row->count; index++) {
+    float value = fm_row_value(row, index);
+    for (size_t i = 0; value > -INFINITY && i < count; i++)
+      if (tokens[i] == fm_row_id(row, index)) values[i] = value;
+  }
+}
+
 void fm_workspace_free(fm_workspace *work) {
   fm_buffer_free(&work->groups);
   fm_buffer_free(&work->green);

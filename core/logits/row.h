@@ -26,4 +26,6 @@ void fm_row_write_back(const fm_row *row);
 flipmark_token fm_row_argmax(const fm_backend *backend, const fm_row *row);
 bool fm_row_has_two_from(const fm_backend *backend, const fm_row *row, float floor);
 bool fm_row_offers_id_between(const fm_row *row, size_t least, size_t beyond);
+/* A token that the row lacks gets -inf. */
+void fm_row_look_up(const fm_row *row, const flipmark_token *tokens, size_t count, float *values);
 void fm_workspace_free(fm_workspace *work);

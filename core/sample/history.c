@@ -6,35 +6,19 @@ static size_t context_width(const fm_history *history) {
   return history->key ? history->key->info.context : 0;
 }
 
-/* Green lists ignore repeats, so only the race keeps an index of its contexts. */
+/* Only a race on tokens must know its repeated contexts. */
 static bool is_indexed(const fm_history *history, size_t position) {
-  return history->key && history->key->scheme->races && position >= context_width(history);
-}
-
-static uint32_t *bucket_of(const fm_history *history, size_t position) {
-  uint64_t hash = history->key->salt;
-  for (size_t i = position - context_width(history); i < position; i++) {
-    hash = (hash ^ (uint64_t)fm_history_tokens(history)[i]) * 0x9E3779B97F4A7C15ULL;
-    hash ^= hash >> 32;
-  }
-  return (uint32_t *)history->buckets.data + (hash & (history->bucket_count - 1));
-}
-
-static void index_context(fm_history *history, size_t position) {
-  if (!is_indexed(history, position)) return;
-  uint32_t *bucket = bucket_of(history, position);
-  fm_history_step(history, position)->older = *bucket;
-  *bucket = (uint32_t)position;
+  return history->key && history->key->scheme->races && !history->key->info.words &&
+         position >= context_width(history);
 }
 
 /* Whether the open block has had this position's context before, or its token too. */
 static bool came_earlier(const fm_history *history, size_t position, bool with_token) {
-  size_t width = context_width(history), bytes = (width + with_token) * sizeof(flipmark_token);
+  size_t width = context_width(history), item = position - width;
   const flipmark_token *tokens = fm_history_tokens(history);
-  const fm_step *step = fm_history_step(history, position);
-  for (size_t at = step->older; at && at >= step->block_start;
-       at = fm_history_step(history, at)->older)
-    if (memcmp(tokens + at - width, tokens + position - width, bytes) == 0) return true;
+  while ((item = fm_index_find_older(&history->contexts, item)) != FM_ABSENT &&
+         item + width >= fm_history_step(history, position)->block_start)
+    if (!with_token || tokens[item + width] == tokens[position]) return true;
   return false;
 }
 
@@ -43,15 +27,7 @@ static flipmark_status make_room(fm_history *history, size_t count) {
     return FAIL(ARGUMENT, "a response holds at most %d tokens; reset the sampler",
                 FLIPMARK_TEXT_LIMIT);
   TRY(fm_buffer_grow(&history->tokens, count * sizeof(flipmark_token)));
-  TRY(fm_buffer_grow(&history->steps, (count + 1) * sizeof(fm_step)));
-  if (count <= history->bucket_count || !is_indexed(history, count)) return FLIPMARK_OK;
-  size_t bucket_count = MAX(2 * history->bucket_count, 256);
-  TRY(fm_buffer_reserve(&history->buckets, bucket_count * sizeof(uint32_t)));
-  history->bucket_count = bucket_count;
-  memset(history->buckets.data, 0, bucket_count * sizeof(uint32_t));
-  for (size_t position = 0; position <= history->count; position++)
-    index_context(history, position);
-  return FLIPMARK_OK;
+  return fm_buffer_grow(&history->steps, (count + 1) * sizeof(fm_step));
 }
 
 flipmark_status fm_history_start(fm_history *history) {
@@ -118,12 +94,17 @@ static void start_block_if_seeded(fm_history *history, fm_step *now) {
 flipmark_status fm_history_push(fm_history *history, flipmark_token token, double surprisal,
                                 bool marked) {
   TRY(make_room(history, history->count + 1));
-  ((flipmark_token *)history->tokens.data)[history->count++] = token;
+  ((flipmark_token *)history->tokens.data)[history->count] = token;
+  size_t count = history->count + 1, width = context_width(history);
+  if (is_indexed(history, count))
+    TRY(fm_index_push(
+        &history->contexts,
+        fm_hash_ids(history->key->salt, fm_history_tokens(history) + count - width, width)));
+  history->count = count;
   fm_step *now = fm_history_now(history);
   *now = now[-1];
   now->surprisal += surprisal;
   now->marked += marked;
-  index_context(history, history->count);
   if (history->key && history->key->info.seed_bits) {
     if (now->block_start != FM_NO_BLOCK && !now->block_spent) follow_block(history, now);
     if (now->block_start == FM_NO_BLOCK || now->block_spent) start_block_if_seeded(history, now);
@@ -135,9 +116,9 @@ flipmark_status fm_history_push(fm_history *history, flipmark_token token, doubl
 
 void fm_history_drop(fm_history *history, size_t count) {
   if (!count) return;
-  for (; count--; history->count--)
-    if (is_indexed(history, history->count))
-      *bucket_of(history, history->count) = fm_history_now(history)->older;
+  history->count -= count;
+  fm_index_cut(&history->contexts,
+               history->count + 1 - MIN(history->count + 1, context_width(history)));
   if (fm_history_now(history)->block_start != FM_NO_BLOCK) derive_block_secret(history);
 }
 
@@ -145,25 +126,9 @@ void fm_history_start_visible(fm_history *history) {
   fm_step *now = fm_history_now(history);
   now->visible_start = (uint32_t)history->count;
   now->marked = 0;
-  now->block_start = FM_NO_BLOCK; /* The reader will not have its seed. */
+  fm_history_end_block(history); /* The reader will not have its seed. */
 }
 
-static flipmark_status copy_buffer(const fm_buffer *from, size_t bytes, fm_buffer *to) {
-  TRY(fm_buffer_reserve(to, bytes));
-  if (bytes) memcpy(to->data, from->data, bytes);
-  return FLIPMARK_OK;
-}
-
-flipmark_status fm_history_copy(const fm_history *history, fm_history *copy) {
-  *copy = *history;
-  copy->tokens = copy->steps = copy->buckets = (fm_buffer){0};
-  TRY(copy_buffer(&history->tokens, history->count * sizeof(flipmark_token), &copy->tokens));
-  TRY(copy_buffer(&history->steps, (history->count + 1) * sizeof(fm_step), &copy->steps));
-  return copy_buffer(&history->buckets, history->bucket_count * sizeof(uint32_t), &copy->buckets);
-}
-
-void fm_history_free(fm_history *history) {
-  fm_buffer_free(&history->tokens);
-  fm_buffer_free(&history->steps);
-  fm_buffer_free(&history->buckets);
+void fm_history_end_block(fm_history *history) {
+  fm_history_now(history)->block_start = FM_NO_BLOCK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "detect/seeded.h"
+#include "sample/index.h"
 
 enum { FM_NO_BLOCK = 0 }; /* No block can start at position 0, which has no seed. */
 
@@ -13,7 +14,6 @@ typedef struct {
   uint32_t block_start;
   uint32_t visible_start;
   uint32_t marked; /* Among the visible tokens. */
-  uint32_t older;  /* The last position before with a context of the same hash, or 0. */
   uint16_t seed_length;
   bool block_spent; /* It is proven, or the detector has dropped it. */
   bool context_repeats;
@@ -25,9 +25,8 @@ typedef struct {
   uint32_t variant;
   size_t count;
   fm_buffer tokens, steps; /* One more step than there are tokens. */
-  fm_buffer buckets;       /* For each hash of a context, its newest position, or 0. */
-  size_t bucket_count;
-  fm_secret block_secret; /* Of the newest step's block. */
+  fm_index contexts;       /* From the first position that has one. */
+  fm_secret block_secret;  /* Of the newest step's block. */
 } fm_history;
 
 flipmark_status fm_history_start(fm_history *history);
@@ -36,9 +35,7 @@ flipmark_status fm_history_push(fm_history *history, flipmark_token token, doubl
                                 bool marked);
 void fm_history_drop(fm_history *history, size_t count);
 void fm_history_start_visible(fm_history *history);
-/* On failure `copy` can still be freed. */
-flipmark_status fm_history_copy(const fm_history *history, fm_history *copy);
-void fm_history_free(fm_history *history);
+void fm_history_end_block(fm_history *history);
 
 static inline const flipmark_token *fm_history_tokens(const fm_history *history) {
   return history->tokens.data;

@@ -36,6 +36,14 @@ typedef struct {
   float value;
 } fm_entry;
 
+/* Tokens that have raced on other noise, and the best of them. */
+typedef struct {
+  const flipmark_token *tokens;
+  size_t count;
+  fm_entry leader;
+  double score; /* Its level and bonus, or -inf if there is none. */
+} fm_head_start;
+
 enum { FM_RACE_BYTES_A_GROUP = 20 };
 
 typedef struct {
@@ -47,6 +55,8 @@ typedef struct {
   uint32_t green_limit;
   void *scratch; /* FM_RACE_BYTES_A_GROUP for each padded group. */
   bool prepared; /* The scratch holds the groups' noise, from a run with a floor no higher. */
+  const fm_head_start *start; /* May be NULL. */
+  double score;               /* Comes back as the winner's. */
 } fm_race;
 
 /* ---- Scoring ---- */

@@ -59,15 +59,22 @@ INLINE floats level_of(const field *all, floats values) {
   return (values - all->race->row->peak) * all->coldness;
 }
 
+INLINE void take_lead(field *all, fm_entry entry, double score) {
+  all->best = score;
+  all->bar = (float)(score - SLACK - 1e-6 * fabs(score));
+  all->winner = entry;
+}
+
 /* The entry's value has any bias in it. */
 static void judge(field *all, fm_entry entry, uint64_t group_word, uint64_t own_word) {
   double wait = fm_wait(entry.token, group_word, own_word);
   double score = fm_row_level(all->race->row, entry.value) -
                  log(all->race->permute_and_flip ? -expm1(-wait) : wait);
   if (score < all->best || (score == all->best && entry.token > all->winner.token)) return;
-  all->best = score;
-  all->bar = (float)(score - SLACK - 1e-6 * fabs(score));
-  all->winner = entry;
+  const fm_head_start *start = all->race->start;
+  for (size_t i = 0; start && i < start->count; i++)
+    if (start->tokens[i] == entry.token) return;
+  take_lead(all, entry, score);
 }
 
 static void judge_alone(field *all, fm_entry entry, uint64_t group_word, uint64_t own_word) {
@@ -283,11 +290,13 @@ static fm_entry race(fm_race *race, float floor) {
   all.winner = (fm_entry){0, 0};
   all.queued = 0;
   for (size_t lane = 0; lane < BATCH; lane++) enqueue(&all, lane, all.winner, 0, 0);
+  if (race->start && race->start->score > hopeless) take_lead(&all, race->start->leader, race->start->score);
   if (race->row->ids) {
     race_list(&all);
   } else {
     race_dense(&all);
   }
   if (all.queued) judge_queued(&all);
+  race->score = all.best;
   return all.winner;
 }

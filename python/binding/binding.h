@@ -103,3 +103,13 @@ extern PyType_Spec key_spec, sampler_spec, checker_spec;
 
 const flipmark_key *key_unwrap(PyObject *key);
 PyObject *choose_batch(PyObject *module, PyObject *arguments);
+
+/* ---- vocabulary.c ---- */
+
+#define VOCABULARY_CAPSULE "flipmark.Vocabulary"
+#define MEMORY_CAPSULE "flipmark.Memory"
+
+PyObject *new_vocabulary(PyObject *module, PyObject *arguments);
+PyObject *new_memory(PyObject *module, PyObject *nothing);
+/* What a Vocabulary or a Memory holds. None gives NULL with no exception. */
+void *shared_pointer(PyObject *holder, const char *kind);

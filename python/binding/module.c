@@ -91,6 +91,8 @@ static PyObject *hide_secrets(PyObject *Py_UNUSED(module), PyObject *message) {
 static PyMethodDef functions[] = {
     {"hide_secrets", hide_secrets, METH_O, NULL},
     {"backends", backends, METH_NOARGS, "The back ends that this CPU can run, fastest first."},
+    {"new_vocabulary", new_vocabulary, METH_VARARGS, NULL},
+    {"new_memory", new_memory, METH_NOARGS, NULL},
     {"choose_batch", choose_batch, METH_VARARGS, NULL},
     {0},
 };

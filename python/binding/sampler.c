@@ -7,7 +7,7 @@
 typedef struct {
   PyObject base;
   flipmark_sampler *sampler;
-  PyObject *key; /* Held so that it outlives the sampler. */
+  PyObject *shared; /* The key, vocabulary and memory, held so that they outlive the sampler. */
   flipmark_sampler_options options;
   PyObject *twin; /* NULL, or the flipmark._cuda object that has taken the response over. */
   bool busy;
@@ -43,7 +43,7 @@ static flipmark_sampler *acquire(PyObject *self) {
 static void release(PyObject *self) { ((sampler_object *)self)->busy = false; }
 
 static PyObject *adopt(PyObject *object, flipmark_status status, flipmark_sampler *sampler,
-                       PyObject *key, const flipmark_sampler_options *options) {
+                       PyObject *shared, const flipmark_sampler_options *options) {
   sampler_object *self = (sampler_object *)object;
   if (status) return raise_status(status);
   if (self->sampler) {
@@ -51,7 +51,7 @@ static PyObject *adopt(PyObject *object, flipmark_status status, flipmark_sample
     return PyErr_Format(PyExc_RuntimeError, "a sampler is initialised once: make another");
   }
   self->sampler = sampler;
-  self->key = Py_NewRef(key);
+  self->shared = Py_NewRef(shared);
   self->options = *options;
   return Py_NewRef(Py_None);
 }
@@ -63,12 +63,17 @@ static bool read_seed(PyObject *number, uint64_t *seed) {
 
 static PyObject *create(PyObject *self, PyObject *arguments) {
   flipmark_sampler_options options = FLIPMARK_SAMPLER_DEFAULTS;
-  PyObject *key, *payload, *seed;
+  PyObject *shared, *key, *vocabulary, *memory, *payload, *seed;
   int rule;
-  if (!PyArg_ParseTuple(arguments, "OdO&dddOiO", &key, &options.temperature, convert_count,
-                        &options.top_k, &options.top_p, &options.min_p, &options.warm_up_bits,
-                        &payload, &rule, &seed) ||
+  if (!PyArg_ParseTuple(arguments, "O!dO&dddOiOO&d", &PyTuple_Type, &shared, &options.temperature,
+                        convert_count, &options.top_k, &options.top_p, &options.min_p,
+                        &options.warm_up_bits, &payload, &rule, &seed, convert_count,
+                        &options.ensure, &options.ensure_depth) ||
+      !PyArg_ParseTuple(shared, "OOO", &key, &vocabulary, &memory) ||
       (key != Py_None && !key_unwrap(key)) ||
+      (!(options.vocabulary = shared_pointer(vocabulary, VOCABULARY_CAPSULE)) &&
+       PyErr_Occurred()) ||
+      (!(options.memory = shared_pointer(memory, MEMORY_CAPSULE)) && PyErr_Occurred()) ||
       (payload != Py_None && !convert_count(payload, &options.payload)) ||
       !read_seed(seed, &options.seed))
     return NULL;
@@ -77,7 +82,7 @@ static PyObject *create(PyObject *self, PyObject *arguments) {
   flipmark_sampler *sampler = NULL;
   flipmark_status status =
       flipmark_sampler_new(key == Py_None ? NULL : key_unwrap(key), &options, &sampler);
-  return adopt(self, status, sampler, key, &options);
+  return adopt(self, status, sampler, shared, &options);
 }
 
 static PyObject *copy_from(PyObject *self, PyObject *other) {
@@ -85,17 +90,18 @@ static PyObject *copy_from(PyObject *self, PyObject *other) {
   if (!original) return NULL;
   flipmark_status status = flipmark_sampler_clone(original, &clone);
   const sampler_object *from = (sampler_object *)other;
-  return adopt(self, status, clone, from->key, &from->options);
+  return adopt(self, status, clone, from->shared, &from->options);
 }
 
 static PyObject *get_options(PyObject *object, PyObject *Py_UNUSED(nothing)) {
   if (!idle(object)) return NULL;
   const sampler_object *self = (sampler_object *)object;
   const flipmark_sampler_options *given = &self->options;
-  return Py_BuildValue("OidIdddiN", self->key, (int)given->rule, given->temperature, given->top_k,
-                       given->top_p, given->min_p, given->warm_up_bits, given->payload,
-                       given->seeded ? PyLong_FromUnsignedLongLong(given->seed)
-                                     : Py_NewRef(Py_None));
+  return Py_BuildValue(
+      "OidIdddiNId", self->shared, (int)given->rule, given->temperature, given->top_k, given->top_p,
+      given->min_p, given->warm_up_bits, given->payload,
+      given->seeded ? PyLong_FromUnsignedLongLong(given->seed) : Py_NewRef(Py_None), given->ensure,
+      given->ensure_depth);
 }
 
 static PyObject *hand_over(PyObject *self, PyObject *twin) {
@@ -163,6 +169,25 @@ static PyObject *bias(PyObject *self, PyObject *arguments, PyObject *keywords) {
   return run_step(self, arguments, keywords, BIAS);
 }
 
+static PyObject *show_uncut(PyObject *self, PyObject *arguments, PyObject *keywords) {
+  static char *names[] = {"logits", "temperature", "ids", NULL};
+  PyObject *logits, *ids = Py_None;
+  double temperature;
+  logits_view view;
+  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "Od|O", names, &logits, &temperature,
+                                   &ids) ||
+      !idle(self))
+    return NULL;
+  if (!((sampler_object *)self)->options.ensure) return Py_NewRef(Py_None);
+  if (!logits_open(&view, logits, ids, ONE_ROW)) return NULL;
+  flipmark_sampler *sampler = idle(self);
+  PyObject *outcome =
+      sampler ? none_or_raise(flipmark_sampler_show_uncut(sampler, &view.first_row, temperature))
+              : NULL;
+  logits_close(&view);
+  return outcome;
+}
+
 static PyObject *choose_rows(PyObject *objects, const logits_view *view,
                              flipmark_sampler **samplers, flipmark_token *tokens) {
   PyObject *outcome = NULL;
@@ -209,6 +234,39 @@ static PyObject *accept_token(PyObject *self, PyObject *number) {
   return sampler ? none_or_raise(flipmark_sampler_accept(sampler, (flipmark_token)token)) : NULL;
 }
 
+static PyObject *read_prompt(PyObject *self, PyObject *source) {
+  id_list ids = {0};
+  flipmark_sampler *sampler = id_list_read(&ids, source) ? acquire(self) : NULL;
+  PyObject *outcome = NULL;
+  if (sampler) {
+    flipmark_status status;
+    size_t count;
+    WITHOUT_GIL(status = flipmark_sampler_read_prompt(sampler, ids.items, ids.count));
+    release(self);
+    flipmark_sampler_tokens(sampler, &count);
+    outcome = status ? raise_status(status) : PyLong_FromSize_t(count);
+  }
+  free(ids.items);
+  return outcome;
+}
+
+static PyObject *constrain(PyObject *self, PyObject *flag) {
+  int constrained = PyObject_IsTrue(flag);
+  flipmark_sampler *sampler = constrained < 0 ? NULL : idle(self);
+  if (!sampler) return NULL;
+  flipmark_sampler_constrain(sampler, constrained);
+  return Py_NewRef(Py_None);
+}
+
+static PyObject *visible_text(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+  LEAVE_TO_TWIN("text", NULL);
+  flipmark_sampler *sampler = idle(self);
+  if (!sampler) return NULL;
+  size_t length;
+  const char *text = flipmark_sampler_text(sampler, &length);
+  return PyBytes_FromStringAndSize(text, (Py_ssize_t)length);
+}
+
 static PyObject *rollback(PyObject *self, PyObject *number) {
   uint32_t count;
   flipmark_sampler *sampler = convert_count(number, &count) ? idle(self) : NULL;
@@ -250,9 +308,10 @@ static PyObject *receipt_fields(PyObject *self, PyObject *Py_UNUSED(nothing)) {
   WITHOUT_GIL(status = flipmark_sampler_receipt(sampler, &receipt));
   release(self);
   if (status) return raise_status(status);
-  return Py_BuildValue("sdnnn", flipmark_verdict_name(receipt.verdict), receipt.log10_p,
+  return Py_BuildValue("sdnnnnd", flipmark_verdict_name(receipt.verdict), receipt.log10_p,
                        (Py_ssize_t)receipt.tokens, (Py_ssize_t)receipt.marked,
-                       (Py_ssize_t)receipt.scored);
+                       (Py_ssize_t)receipt.scored, (Py_ssize_t)receipt.moved,
+                       receipt.nats_given_up);
 }
 
 static PyObject *common_prefix(PyObject *self, PyObject *source) {
@@ -278,7 +337,7 @@ static PyObject *get_tokens(PyObject *self, void *only_count) {
 static void destroy(PyObject *object) {
   sampler_object *self = (sampler_object *)object;
   flipmark_sampler_free(self->sampler);
-  Py_XDECREF(self->key);
+  Py_XDECREF(self->shared);
   Py_XDECREF(self->twin);
   free_instance(object);
 }
@@ -290,6 +349,14 @@ static PyMethodDef methods[] = {
      "choose($self, logits, ids=None)\n--\n\nPicks the next token, and accepts nothing."},
     {"bias", WITH_KEYWORDS(bias),
      "bias($self, logits, ids=None)\n--\n\nAdds a green list's bias to float32 logits, in place."},
+    {"show_uncut", WITH_KEYWORDS(show_uncut),
+     "show_uncut($self, logits, temperature, ids=None)\n--\n\nShows `ensure` the logits before an "
+     "engine's own temperature and cuts."},
+    {"read_prompt", read_prompt, METH_O,
+     "Takes over any of the response that the prompt holds, and returns how many tokens that is."},
+    {"constrain", constrain, METH_O,
+     "Says whether a grammar governs the response, so that `ensure` keeps its hands off."},
+    {"text", visible_text, METH_NOARGS, "The bytes that a reader has of the response."},
     {"accept", accept_token, METH_O,
      "Records the token really used. One that was not just chosen counts as forced."},
     {"rollback", rollback, METH_O, "Forgets this many accepted tokens, and any choice since."},

@@ -9,6 +9,7 @@ from ._key import Key
 from ._records import FoundKey, Span
 from ._result import Evidence, Receipt, Result, Unchecked
 from ._sampler import Sampler, choose_batch, sample_batch
+from ._vocabulary import Memory, Vocabulary
 
 __version__ = VERSION
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "FoundKey",
     "Key",
     "KeyFileError",
+    "Memory",
     "Receipt",
     "Result",
     "Sampler",
@@ -23,6 +25,7 @@ __all__ = [
     "TokenizerError",
     "Unchecked",
     "UnmarkableError",
+    "Vocabulary",
     "backends",
     "choose_batch",
     "detect",

@@ -5,6 +5,7 @@ import warnings
 from typing import Any, Literal, NoReturn, Self
 
 from . import _core
+from ._secrets import hides_secrets
 from ._tokenizer import TokenizerSource, name_of, open_encoder
 
 Scheme = Literal["pf", "gumbel", "green-red", "unigram", "cgz"]
@@ -47,6 +48,7 @@ class Key:
         vars(self).update(handle.describe(), _handle=handle, _idle_checkers={})
 
     @classmethod
+    @hides_secrets
     def generate(
         cls,
         scheme: Scheme | None = None,
@@ -88,19 +90,22 @@ class Key:
         return cls(handle)
 
     @classmethod
+    @hides_secrets
     def load(cls, path: str | os.PathLike[str]) -> Self:
         return cls(_core.Key.load(os.fsencode(path)))._warned()
 
     @classmethod
+    @hides_secrets
     def parse(cls, text: str | bytes) -> Self:
         """Reads the text of a key file, for keys that live in a secret store."""
         return cls(_core.Key.parse(text))._warned()
 
     def _warned(self) -> Self:
         if self.warning:
-            warnings.warn(self.warning, stacklevel=3)
+            warnings.warn(self.warning, stacklevel=4)
         return self
 
+    @hides_secrets
     def save(self, path: str | os.PathLike[str]) -> None:
         """Creates the file with mode 0600. It never overwrites."""
         self._handle.save(os.fsencode(path))
@@ -109,6 +114,7 @@ class Key:
         """The text of the key file, secret included."""
         return self._handle.export()
 
+    @hides_secrets
     def check_tokenizer(self, tokenizer: TokenizerSource) -> None:
         """Raises TokenizerError if the key was made for another tokenizer."""
         self._handle.check_tokenizer(open_encoder(tokenizer))

@@ -27,6 +27,7 @@ class Receipt:
     """What a detector with this key alone would say of a response's visible tokens.
 
     `marked` counts those that the key helped to choose. It is true only if the mark took.
+    `moved` and `nats_given_up` are what `ensure` cost.
     """
 
     verdict: Verdict
@@ -34,6 +35,8 @@ class Receipt:
     tokens: int
     marked: int
     scored: int
+    moved: int = 0
+    nats_given_up: float = 0.0
 
     def __bool__(self) -> bool:
         return self.verdict == "marked"

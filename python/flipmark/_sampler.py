@@ -8,6 +8,7 @@ from . import _core
 from ._arrays import Array
 from ._key import Key, handle_of
 from ._result import Receipt
+from ._vocabulary import Memory, Vocabulary
 
 Rule = Literal["pf", "softmax"]
 WARM_UP_BITS = 8.0
@@ -19,8 +20,8 @@ _RULES: tuple[Rule | None, ...] = (None, "pf", "softmax")  # In the order of fli
 class Sampler(_core.Sampler):
     """One response's state, used by one thread at a time. With no key, decoding is unmarked.
 
-    The order is temperature, top-k, top-p, min-p. Never pass it the prompt. CUDA logits give a
-    token on their device, where the response has room for `gpu_tokens`.
+    The order is temperature, top-k, top-p, min-p. The prompt goes only to `read_prompt`. CUDA logits
+    give a token on their device, where the response has room for `gpu_tokens`.
     """
 
     __slots__ = ("_gpu_tokens",)
@@ -37,6 +38,10 @@ class Sampler(_core.Sampler):
         payload: int | None = None,
         rule: Rule | None = None,
         warm_up_bits: float = WARM_UP_BITS,
+        vocabulary: Vocabulary | None = None,
+        memory: Memory | None = None,
+        ensure: int | None = None,
+        ensure_depth: float | None = None,
         gpu_tokens: int = GPU_TOKENS,
     ) -> None:
         if not 0 <= index(gpu_tokens) <= 2**30:
@@ -46,8 +51,10 @@ class Sampler(_core.Sampler):
             raise ValueError(f'rule must be "pf" or "softmax", not {rule!r}')
         if seed is not None and not 0 <= seed < 2**64:
             raise ValueError(f"seed must go from 0 to 2^64 - 1, not {seed}")
+        if ensure_depth == 0:  # The core would read a zero as "the default".
+            raise ValueError("ensure_depth must be above 0. Leave it out for the default")
         self._create(
-            None if key is None else handle_of(key),
+            (None if key is None else handle_of(key), vocabulary, memory),
             temperature,
             top_k,
             top_p,
@@ -56,6 +63,8 @@ class Sampler(_core.Sampler):
             payload,
             _RULES.index(rule),
             None if seed is None else index(seed),
+            ensure or 0,
+            ensure_depth or 0,
         )
 
     def clone(self) -> Self:
@@ -84,11 +93,16 @@ class Options(NamedTuple):
     warm_up_bits: float
     payload: int  # -1 if there is none.
     seed: int | None
+    ensure: int = 0
+    ensure_depth: float = 0
+    vocabulary: Vocabulary | None = None
+    memory: Memory | None = None
 
 
 def options_of(sampler: Sampler) -> Options:
-    handle, rule, *others = sampler._options()
-    return Options(None if handle is None else Key(handle), _RULES[rule], *others)
+    (handle, vocabulary, memory), rule, *others = sampler._options()
+    options = Options(None if handle is None else Key(handle), _RULES[rule], *others)
+    return options._replace(vocabulary=vocabulary, memory=memory)
 
 
 def _draw_on_gpu(samplers: Iterable[Sampler], logits: Any, *, accepts: bool) -> Any:

@@ -3,7 +3,7 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 
 # Seeded keys and toy models, which the benchmarks use too. It sees the core's own headers.
-add_library(toy_model STATIC toy_model.c)
+add_library(toy_model STATIC toy_model.c toy_vocabulary.c)
 target_include_directories(toy_model PUBLIC . ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(toy_model PUBLIC flipmark_static m)
 

@@ -16,7 +16,9 @@ def _response_of(sampler: Sampler, logits: torch.Tensor) -> DeviceResponse | Non
     response: DeviceResponse | None = sampler._twin
     device = logits.device
     if response is None and sampler._gpu_tokens and sampler.position == 0:
-        if driver.has_kernel(options_of(sampler).key, device):
+        options = options_of(sampler)
+        needs_host = options.ensure or (options.key and options.key.words)
+        if not needs_host and driver.has_kernel(options.key, device):
             module = trusted_module(device, logits.dtype)
             response = DeviceResponse(sampler, module, device, sampler._gpu_tokens)
             sampler._hand_over(response)

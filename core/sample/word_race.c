@@ -1,0 +1,172 @@
+#include "sample/word_race.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Candidates further below the best than this, in nats, hold too little evidence to be worth a
+ * clock. */
+static const double DEPTH = 11;
+enum { SLOTS = 4 * FM_MOST_CANDIDATES, NEW_CLOCK = INT32_MAX };
+
+/* For each pair, 0 or one more than its runner's place. */
+typedef struct {
+  uint8_t slots[SLOTS];
+} roster;
+
+static uint8_t *slot_of(roster *names, const fm_word_race *race, fm_pair pair) {
+  for (size_t at = (pair.unit >> 16) + pair.side;; at++) {
+    uint8_t *slot = &names->slots[at % SLOTS];
+    const fm_pair *taken = *slot ? &race->runners[*slot - 1].pair : NULL;
+    if (!taken || (taken->unit == pair.unit && taken->side == pair.side)) return slot;
+  }
+}
+
+static uint64_t hash_context(const fm_units *units, fm_side side) {
+  return fm_has_context(units, side)
+             ? fm_hash_ids(units->key->salt, fm_context_of(units, side), units->key->info.context)
+             : 0;
+}
+
+/* The least value that top-p is sure to keep, going by the candidates' own mass. */
+static float surely_kept(const fm_cut *cut, const fm_candidates *found) {
+  if (cut->top_p == 1) return cut->floor;
+  float weights[FM_MOST_CANDIDATES], mass = 0;
+  for (size_t i = 0; i < found->count; i++)
+    mass += weights[i] = expf((float)fm_row_level(cut->row, found->values[i]));
+  return cut->backend->select(found->values, weights, found->count,
+                              (float)(cut->top_p * (1 - 4 * FM_MASS_ERROR) * mass));
+}
+
+static void read_dial(fm_word_race *race, roster *names, fm_side side) {
+  const fm_dial *dial = fm_clocks_find(race->clocks, race->contexts[side]);
+  for (size_t i = 0; dial && dial->closed && i < race->count; i++)
+    if (race->runners[i].pair.side == side) race->runners[i].used = 1;
+  for (uint32_t i = 0; dial && i < dial->count; i++) {
+    const fm_clock *clock = fm_dial_clocks(race->clocks, dial) + i;
+    uint8_t slot = *slot_of(names, race, (fm_pair){clock->stem, side});
+    if (!slot) continue;
+    race->runners[slot - 1].clock = i;
+    race->runners[slot - 1].used = clock->used;
+  }
+}
+
+static void wind_clocks(fm_word_race *race, const fm_backend *backend) {
+  fm_pair pairs[FM_MOST_CANDIDATES];
+  double scores[FM_MOST_CANDIDATES];
+  size_t count = 0;
+  for (size_t i = 0; i < race->count; i++) {
+    if (race->runners[i].used == 1) continue;
+    race->tokens[count] = race->tokens[i];
+    race->runners[count] = race->runners[i];
+    pairs[count++] = race->runners[i].pair;
+  }
+  race->count = count;
+  fm_score_pairs(backend, &race->units, race->variant, pairs, count, scores);
+  for (size_t i = 0; i < count; i++) {
+    fm_runner *runner = &race->runners[i];
+    double used = runner->now_used = runner->used;
+    runner->bonus = used == 0 ? scores[i] : -log(MAX(exp(-scores[i]) - used, DBL_MIN) / (1 - used));
+  }
+}
+
+static void enter(fm_word_race *race, const fm_cut *cut) {
+  const fm_row *row = cut->row;
+  fm_candidates found;
+  fm_find_candidates(cut->backend, row,
+                     (float)MAX(cut->floor, row->peak - DEPTH * row->temperature),
+                     FM_MOST_CANDIDATES, &found);
+  float least = surely_kept(cut, &found);
+  race->contexts[FM_LAST_UNIT] = hash_context(&race->units, FM_LAST_UNIT);
+  race->contexts[FM_NEXT_UNIT] = hash_context(&race->units, FM_NEXT_UNIT);
+  bool one_context = race->contexts[FM_LAST_UNIT] == race->contexts[FM_NEXT_UNIT];
+  roster names = {{0}};
+  race->count = 0;
+  for (size_t i = 0; i < found.count; i++) {
+    flipmark_token token = found.tokens[i];
+    float value = found.values[i];
+    fm_pair pair = fm_pair_of(&race->units, race->transcript, token);
+    if (pair.side == FM_NO_PAIR || value < least) continue;
+    if (one_context) pair.side = FM_NEXT_UNIT;
+    uint8_t *slot = slot_of(&names, race, pair);
+    const fm_runner *rival = *slot ? &race->runners[*slot - 1] : NULL;
+    if (rival &&
+        (value < rival->value || (value == rival->value && token > race->tokens[*slot - 1])))
+      continue;
+    if (!rival) *slot = (uint8_t)++race->count;
+    race->tokens[*slot - 1] = token;
+    race->runners[*slot - 1] = (fm_runner){.pair = pair, .clock = NEW_CLOCK, .value = value};
+  }
+  read_dial(race, &names, FM_LAST_UNIT);
+  read_dial(race, &names, FM_NEXT_UNIT);
+  wind_clocks(race, cut->backend);
+  race->entered = true;
+}
+
+/* The engine is asking again, so the runners may have been masked or cut since. */
+static void read_values_again(fm_word_race *race, const fm_cut *cut) {
+  float values[FM_MOST_CANDIDATES], kept = cut->row->peak,
+                                    dropped = nextafterf(cut->floor, -INFINITY);
+  fm_row_look_up(cut->row, race->tokens, race->count, values);
+  for (size_t i = 0; i < race->count; i++) {
+    if (values[i] > dropped && values[i] < kept)
+      *(fm_cut_keeps(cut, values[i]) ? &kept : &dropped) = values[i];
+    race->runners[i].value = values[i] >= kept ? values[i] : -INFINITY;
+  }
+}
+
+fm_entry fm_word_race_pick(const fm_cut *cut, const fm_draw *draw) {
+  fm_word_race *race = draw->picker;
+  if (race->entered) {
+    read_values_again(race, cut);
+  } else {
+    enter(race, cut);
+  }
+  fm_head_start start = {.tokens = race->tokens, .count = race->count, .score = -INFINITY};
+  double levels[FM_MOST_CANDIDATES];
+  for (size_t i = 0; i < race->count; i++) {
+    const fm_runner *runner = &race->runners[i];
+    levels[i] = fm_row_level(cut->row, runner->value);
+    double score = levels[i] + runner->bonus;
+    /* A wait is no less than its r, so softmax's score is no more than this. */
+    if (score > start.score && !draw->permute_and_flip)
+      score = levels[i] - log(-log(-expm1(-runner->bonus)));
+    if (score <= start.score) continue;
+    start.score = score;
+    start.leader = (fm_entry){race->tokens[i], runner->value};
+  }
+  fm_entry winner = fm_run_race(cut, draw, &start);
+  for (size_t i = 0; i < race->count; i++) {
+    fm_runner *runner = &race->runners[i];
+    double ran = exp(levels[i] - start.score), share = draw->permute_and_flip ? ran : -expm1(-ran);
+    double used = race->tokens[i] == winner.token ? 1 : runner->used + (1 - runner->used) * share;
+    runner->now_used = MAX(runner->now_used, MIN(used, 1));
+  }
+  return winner;
+}
+
+flipmark_status fm_word_race_record(const fm_word_race *race, fm_clocks *clocks, size_t position) {
+  for (fm_side side = FM_LAST_UNIT; race->entered && side <= FM_NEXT_UNIT; side++) {
+    size_t ran = 0, added = 0;
+    for (size_t i = 0; i < race->count; i++) {
+      ran += race->runners[i].pair.side == side;
+      added += race->runners[i].pair.side == side && race->runners[i].clock == NEW_CLOCK;
+    }
+    if (!ran) continue;
+    fm_dial *dial;
+    TRY(fm_clocks_revise(clocks, race->contexts[side], position, added, &dial));
+    for (size_t i = 0; !dial->closed && i < race->count; i++) {
+      const fm_runner *runner = &race->runners[i];
+      if (runner->pair.side != side) continue;
+      size_t place = runner->clock == NEW_CLOCK ? dial->count - added-- : runner->clock;
+      fm_dial_clocks(clocks, dial)[place] = (fm_clock){runner->pair.unit, runner->now_used};
+    }
+  }
+  return FLIPMARK_OK;
+}
+
+flipmark_status fm_word_race_presume(const fm_units *units, fm_clocks *clocks, size_t position) {
+  for (fm_side side = FM_LAST_UNIT; side <= FM_NEXT_UNIT; side++)
+    if (fm_has_context(units, side))
+      TRY(fm_clocks_close(clocks, hash_context(units, side), position));
+  return FLIPMARK_OK;
+}
