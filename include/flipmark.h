@@ -188,7 +188,7 @@ FLIPMARK_API const char *flipmark_verdict_name(flipmark_verdict verdict);
 
 typedef struct flipmark_sampler flipmark_sampler;
 
-/* How recent responses ended, so that a call that continues one carries its mark on. It takes 8 MB
+/* How recent responses ended, so that a call that continues one carries its mark on. It takes 11 MB
  * at most. Threads, keys and models may share one. */
 typedef struct flipmark_memory flipmark_memory;
 FLIPMARK_CHECKED flipmark_memory_new(flipmark_memory **memory);

@@ -15,13 +15,14 @@ const fm_dial *fm_clocks_find(const fm_clocks *clocks, uint64_t context) {
 flipmark_status fm_clocks_revise(fm_clocks *clocks, uint64_t context, size_t position, size_t added,
                                  fm_dial **dial) {
   size_t items = clocks->contexts.count;
-  const fm_dial *found = fm_clocks_find(clocks, context), old = found ? *found : (fm_dial){0};
+  TRY(fm_buffer_grow(&clocks->dials, (items + 1) * sizeof(fm_dial)));
+  size_t found = fm_index_find(&clocks->contexts, context);
+  const fm_dial old = found == FM_ABSENT ? (fm_dial){0} : *dial_at(clocks, found);
   fm_dial made = {
       .position = (uint32_t)position,
       .first = items ? dial_at(clocks, items - 1)->first + dial_at(clocks, items - 1)->count : 0,
       .closed = old.closed || old.count + added > LONGEST_DIAL};
   made.count = made.closed ? 0 : old.count + (uint32_t)added;
-  TRY(fm_buffer_grow(&clocks->dials, (items + 1) * sizeof made));
   TRY(fm_buffer_grow(&clocks->clocks, (made.first + made.count) * sizeof(fm_clock)));
   TRY(fm_index_push(&clocks->contexts, context));
   if (!made.closed)

@@ -77,16 +77,30 @@ static bool seed_is_new(const fm_history *history, size_t length) {
   return true;
 }
 
+void fm_history_open_block(fm_history *history, uint16_t seed_length) {
+  fm_step *now = fm_history_now(history);
+  now->block_start = (uint32_t)history->count;
+  now->seed_length = seed_length;
+  now->block_score = now->block_scored = now->block_spent = now->context_repeats = 0;
+  derive_block_secret(history);
+}
+
+fm_block_place fm_history_block(const fm_history *history) {
+  const fm_step *now = fm_history_now(history);
+  if (now->block_start == FM_NO_BLOCK) return (fm_block_place){0};
+  uint64_t check =
+      fm_hash_ids(history->key->salt, (const flipmark_token *)history->block_secret.words, 2);
+  return (fm_block_place){(uint32_t)history->count - now->block_start, now->seed_length,
+                          (uint16_t)check};
+}
+
 static void start_block_if_seeded(fm_history *history, fm_step *now) {
   for (size_t i = 0; i < FM_SEED_COUNT; i++) {
     uint16_t length = fm_seed_lengths[i];
     if (now->visible_start + length > history->count) return;
     if (now->surprisal - (now - length)->surprisal < history->key->info.seed_bits) continue;
     if (!seed_is_new(history, length)) return;
-    now->block_start = (uint32_t)history->count;
-    now->seed_length = length;
-    now->block_score = now->block_scored = now->block_spent = 0;
-    derive_block_secret(history);
+    fm_history_open_block(history, length);
     return;
   }
 }
@@ -107,7 +121,8 @@ flipmark_status fm_history_push(fm_history *history, flipmark_token token, doubl
   now->marked += marked;
   if (history->key && history->key->info.seed_bits) {
     if (now->block_start != FM_NO_BLOCK && !now->block_spent) follow_block(history, now);
-    if (now->block_start == FM_NO_BLOCK || now->block_spent) start_block_if_seeded(history, now);
+    if (!history->replays && (now->block_start == FM_NO_BLOCK || now->block_spent))
+      start_block_if_seeded(history, now);
   }
   now->context_repeats =
       is_indexed(history, history->count) && came_earlier(history, history->count, false);

@@ -27,7 +27,14 @@ typedef struct {
   fm_buffer tokens, steps; /* One more step than there are tokens. */
   fm_index contexts;       /* From the first position that has one. */
   fm_secret block_secret;  /* Of the newest step's block. */
+  bool replays;            /* These tokens were drawn before, so no block may start on its own. */
 } fm_history;
+
+/* Where the open block is, told from the end. All zeros if there is none. */
+typedef struct {
+  uint32_t age;
+  uint16_t seed_length, check;
+} fm_block_place;
 
 flipmark_status fm_history_start(fm_history *history);
 /* On failure the history is as it was. */
@@ -35,7 +42,9 @@ flipmark_status fm_history_push(fm_history *history, flipmark_token token, doubl
                                 bool marked);
 void fm_history_drop(fm_history *history, size_t count);
 void fm_history_start_visible(fm_history *history);
+void fm_history_open_block(fm_history *history, uint16_t seed_length);
 void fm_history_end_block(fm_history *history);
+fm_block_place fm_history_block(const fm_history *history);
 
 static inline const flipmark_token *fm_history_tokens(const fm_history *history) {
   return history->tokens.data;

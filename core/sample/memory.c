@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* 8 MB. An ending lasts for about this many later tokens, and to lose one costs one warm-up. */
+/* 11 MB. An ending lasts for about this many later tokens, and to lose one costs one warm-up. */
 enum { ENDINGS = 1 << 18 };
 
 struct flipmark_memory {

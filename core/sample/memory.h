@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "base.h"
+#include "sample/history.h"
 
 typedef struct {
   uint64_t hash;
@@ -12,6 +12,7 @@ typedef struct {
   float total, own;  /* That surprisal, and the last token's share of it, in bits. */
   flipmark_token token;
   uint32_t heir; /* 0, or who has gone on from here. Anyone else would repeat that noise. */
+  fm_block_place block;
 } fm_ending;
 
 void fm_memory_write(flipmark_memory *memory, const fm_ending *ending);

@@ -42,7 +42,8 @@ static fm_ending ending_of(const flipmark_sampler *sampler) {
                      .credited = length_so_far(sampler) - sampler->uncredited,
                      .total = (float)now->surprisal,
                      .own = (float)(now->surprisal - now[-1].surprisal),
-                     .token = fm_history_tokens(history)[history->count - 1]};
+                     .token = fm_history_tokens(history)[history->count - 1],
+                     .block = fm_history_block(history)};
 }
 
 void fm_sampler_remember(const flipmark_sampler *sampler) {
@@ -166,22 +167,29 @@ static flipmark_status find_turn(const prompt *given, size_t *start) {
   return FLIPMARK_OK;
 }
 
-/* A seed needs each token's own surprisal, which is known only if the text is split as it was. */
-static flipmark_status inherit_seeded(flipmark_sampler *sampler, flipmark_token token) {
+/* Later seeds need each token's own surprisal, and the open block needs its own seed. Both hold
+ * only where the text is split as it was drawn. */
+static flipmark_status inherit_seeded(flipmark_sampler *sampler, flipmark_token token, size_t left,
+                                      fm_block_place block) {
+  fm_history *history = &sampler->history;
   TRY(fm_transcript_push(&sampler->transcript, token));
   fm_ending then;
   bool known = length_so_far(sampler) > sampler->uncredited &&
                fm_memory_read(sampler->options.memory, hash_at(sampler, sampler->transcript.count),
                               0, &then) &&
                then.token == token;
-  fm_transcript_cut(&sampler->transcript, sampler->history.count);
-  if (!known) fm_history_end_block(&sampler->history);
-  return fm_sampler_push(sampler, token, known ? then.own : 0,
-                         known && fm_history_now(&sampler->history)->block_start != FM_NO_BLOCK);
+  fm_transcript_cut(&sampler->transcript, history->count);
+  TRY(fm_sampler_push(sampler, token, known ? then.own : 0, known && then.block.age));
+  if (!block.seed_length || left != block.age || history->count < block.seed_length)
+    return FLIPMARK_OK;
+  fm_history_open_block(history, block.seed_length);
+  if (fm_history_block(history).check != block.check) fm_history_end_block(history);
+  return FLIPMARK_OK;
 }
 
+/* The ending that `credit` tells of came before token `end`. */
 static flipmark_status inherit(flipmark_sampler *sampler, const prompt *given, size_t start,
-                               const fm_ending *credit) {
+                               size_t end, const fm_ending *credit) {
   char before[BEFORE];
   size_t length = spell_before(given, start, before, BEFORE);
   TRY(fm_transcript_start(&sampler->transcript, before + BEFORE - length, length));
@@ -189,8 +197,8 @@ static flipmark_status inherit(flipmark_sampler *sampler, const prompt *given, s
     fm_units units = fm_units_of(sampler);
     if (fm_marks_words(sampler)) TRY(fm_word_race_presume(&units, &sampler->clocks, i - start));
     bool seeded = sampler->key && sampler->key->info.seed_bits;
-    TRY(seeded && credit->credited
-            ? inherit_seeded(sampler, given->ids[i])
+    TRY(seeded && credit->credited && i < end
+            ? inherit_seeded(sampler, given->ids[i], end - 1 - i, credit->block)
             : fm_sampler_push(sampler, given->ids[i], seeded || i > start ? 0 : credit->total,
                               false));
   }
@@ -212,7 +220,7 @@ static flipmark_status read_prompt(flipmark_sampler *sampler, const prompt *give
   for (size_t i = start; i < (credit.credited ? end : given->count); i++)
     bytes += fm_spell(given->vocabulary, given->ids + i).length;
   sampler->uncredited = (uint32_t)(bytes - MIN(bytes, credit.credited));
-  TRY(inherit(sampler, given, start, &credit));
+  TRY(inherit(sampler, given, start, end, &credit));
   if (end || !sampler->inherited || !sampler->options.memory) return FLIPMARK_OK;
   /* Whoever sends this turn again wants another answer, and must warm up. */
   fm_ending ending = ending_of(sampler);
@@ -229,7 +237,9 @@ flipmark_status flipmark_sampler_read_prompt(flipmark_sampler *sampler, const fl
     return FAIL(ARGUMENT, "the prompt comes before the response; reset the sampler first");
   TRY(fm_check_ids(ids, count));
   fm_sampler_cut(sampler, 0);
+  sampler->history.replays = true;
   flipmark_status status = read_prompt(sampler, &(prompt){sampler->options.vocabulary, ids, count});
+  sampler->history.replays = false;
   if (!status) status = fm_ensure_read_prompt(&sampler->ensure, ids, count - sampler->inherited);
   if (status) fm_sampler_cut(sampler, sampler->inherited = sampler->uncredited = 0);
   return status;

@@ -122,8 +122,9 @@ fm_entry fm_word_race_pick(const fm_cut *cut, const fm_draw *draw) {
     enter(race, cut);
   }
   fm_head_start start = {.tokens = race->tokens, .count = race->count, .score = -INFINITY};
+  const size_t count = race->count;
   double levels[FM_MOST_CANDIDATES];
-  for (size_t i = 0; i < race->count; i++) {
+  for (size_t i = 0; i < count; i++) {
     const fm_runner *runner = &race->runners[i];
     levels[i] = fm_row_level(cut->row, runner->value);
     double score = levels[i] + runner->bonus;
@@ -135,7 +136,7 @@ fm_entry fm_word_race_pick(const fm_cut *cut, const fm_draw *draw) {
     start.leader = (fm_entry){race->tokens[i], runner->value};
   }
   fm_entry winner = fm_run_race(cut, draw, &start);
-  for (size_t i = 0; i < race->count; i++) {
+  for (size_t i = 0; i < count; i++) {
     fm_runner *runner = &race->runners[i];
     double ran = exp(levels[i] - start.score), share = draw->permute_and_flip ? ran : -expm1(-ran);
     double used = race->tokens[i] == winner.token ? 1 : runner->used + (1 - runner->used) * share;

@@ -20,8 +20,8 @@ _RULES: tuple[Rule | None, ...] = (None, "pf", "softmax")  # In the order of fli
 class Sampler(_core.Sampler):
     """One response's state, used by one thread at a time. With no key, decoding is unmarked.
 
-    The order is temperature, top-k, top-p, min-p. The prompt goes only to `read_prompt`. CUDA logits
-    give a token on their device, where the response has room for `gpu_tokens`.
+    The order is temperature, top-k, top-p, min-p. The prompt goes only to `read_prompt`. CUDA
+    logits give a token on their device, where the response has room for `gpu_tokens`.
     """
 
     __slots__ = ("_gpu_tokens",)

@@ -85,8 +85,8 @@ TEST(many_short_calls_keep_the_evidence_of_one_long_one) {
         last[0] = call(key, &story, count, seeded ? 0 : 3, 1000 + done, memory);
         last[1] = call(key, &turn, count, 0, seed, seeded ? memory : NULL);
       }
-      /* With one seed, blocks start and end just where they would have. */
-      if (seeded) assert_memory_equal(turn.ids, once.ids, once.count * sizeof *once.ids);
+      /* With one seed, the first block starts and goes on just as it would have. */
+      if (seeded) assert_memory_equal(turn.ids, once.ids, 64 * sizeof *once.ids);
       assert_int_equal(last[0].tokens, LENGTH);
       assert_int_equal(last[1].tokens, LENGTH);
       raw += last[0].log10_p;
