@@ -5,10 +5,6 @@ pkg_check_modules(command_libraries REQUIRED IMPORTED_TARGET GLOBAL
 # All but main, so that the fuzzers can call a subcommand too.
 file(GLOB sources CONFIGURE_DEPENDS *.c corpus/*.c commands/*.c*
   commands/calibrate/*.c commands/detect/*.c commands/import/*.c*)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/text/documents/sources.cmake)
-  file(GLOB more CONFIGURE_DEPENDS ../text/documents/*.c*)
-  list(APPEND sources ${more})
-endif()
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(flipmark_cli STATIC ${sources})
 target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands/serve)

@@ -10,7 +10,3 @@ install(TARGETS _core LIBRARY DESTINATION flipmark)
 # The kernels ship as text, which NVRTC compiles at first use.
 file(GLOB kernels CONFIGURE_DEPENDS ../core/cuda/*)
 install(FILES ${kernels} ../core/noise/blake3.h DESTINATION flipmark/_cuda/source)
-target_compile_options(flipmark_text_objects PRIVATE -ffunction-sections)
-set_source_files_properties(../text/key_files.c TARGET_DIRECTORY flipmark_text_objects
-  PROPERTIES HEADER_FILE_ONLY ON)
-target_link_options(_core PRIVATE -Wl,--gc-sections)

@@ -1,7 +1,7 @@
 #include "model_reader.h"
 #include "allocate.h"
 #include "chat.h"
-#include "documents/json_row.h"
+#include "documents/content.h"
 #include "output.h"
 
 #include <stdlib.h>

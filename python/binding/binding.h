@@ -113,3 +113,7 @@ PyObject *new_vocabulary(PyObject *module, PyObject *arguments);
 PyObject *new_memory(PyObject *module, PyObject *nothing);
 /* What a Vocabulary or a Memory holds. None gives NULL with no exception. */
 void *shared_pointer(PyObject *holder, const char *kind);
+
+/* ---- documents_parsers.c ---- */
+
+bool documents_add(PyObject *module);

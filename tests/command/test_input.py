@@ -65,12 +65,21 @@ def test_every_way_of_saving_rows_gives_one_result(detect, texts, clean):
         assert results(found[2 * index : 2 * index + 2]) == clean, name
 
 
-@pytest.mark.parametrize("encoding", ["UTF-16", "UTF-16BE", "WINDOWS-1252"])
+@pytest.mark.parametrize("encoding", ["UTF-16LE", "UTF-16BE", "WINDOWS-1252"])
 def test_other_encodings_are_read_only_when_named(detect, texts, clean, encoding):
     Path("rows.csv").write_text(table(texts * 40), encoding=encoding, newline="")
     Path("one.txt").write_text(texts[1], encoding=encoding)
     assert results(detect("--encoding", encoding, "rows.csv", "one.txt")) == clean * 40 + clean[1:]
     assert "--encoding" in detect("one.txt", status=2)[0]["error"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "utf-8"])
+def test_a_byte_order_mark_names_the_encoding(detect, texts, clean, encoding):
+    Path("rows.csv").write_text("\ufeff" + table(texts, delimiter="\t"), encoding, newline="")
+    Path("rows").write_text("\ufeff" + json_lines(texts, ensure_ascii=False), encoding)
+    Path("one.txt").write_text("\ufeff" + texts[1], encoding)
+    for options in ([], ["--encoding", "WINDOWS-1252"]):
+        assert results(detect("rows.csv", "rows", "one.txt", *options)) == 2 * clean + clean[1:]
 
 
 def test_a_file_cut_inside_a_character_is_not_scored(detect, marked):
@@ -86,10 +95,10 @@ def test_field_names_a_member_or_a_column(detect, writer, texts, clean):
     assert detect("-", "--field", "tokens", input=tokens)[0]["score"] == clean[0]["score"]
 
 
-def test_ids_come_first_unless_a_field_is_named(detect, marked):
+def test_text_comes_before_ids_unless_a_field_is_named(detect, marked):
     both = json.dumps({"text": marked, "ids": [1, 2, 3]})
-    assert detect("-", input=both, status=3)[0]["tokens"] == 3
-    assert detect("-", "--field", "text", input=both)[0]["tokens"] == 200
+    assert detect("-", "--field", "ids", input=both, status=3)[0]["tokens"] == 3
+    assert detect("-", input=both)[0]["tokens"] == 200
 
 
 def test_format_overrides_the_guess(detect, texts):
@@ -150,12 +159,12 @@ def test_a_single_column_needs_no_quotes(detect, marked):
 
 
 BAD_FILES = {
-    "paper.pdf": (b"%PDF-1.4\n1 0 obj", "pdftotext"),
-    "essay.docx": (b"PK\x03\x04\x14\x00", "Word"),
-    "essay.rtf": (b"{\\rtf1 hello}", "RTF"),
-    "photo.png": (b"\x89PNG\r\n\x1a\n\0\0", "export its text"),
+    "paper.pdf": (b"%PDF-1.4\n1 0 obj", "cut off"),
+    "essay.docx": (b"PK\x03\x04\x14\x00", "damaged"),
+    "photo.png": (b"\x89PNG\r\n\x1a\n\0\0", "OCR"),
+    "program": (b"\x7fELF\2\1\0\0", "export its text"),
     "late.txt": (b"fine " * 30000 + b"\xff", "not UTF-8"),
-    "array.json": (b'[\n{"text": "a"}\n]', "jq -c"),
+    "array.json": (b'[\n{"text": "a', "not valid JSON"),
     "other.csv": (b"kind,body\ntext,hello\ntext,again\n", "no column is named 'text'"),
     "twice.csv": (b"text,Text\na,b\n", "two columns"),
 }
@@ -175,7 +184,7 @@ def test_files_that_are_not_text_are_never_scored(detect):
 
 def test_piped_json_that_is_not_in_lines_is_not_scored_with_its_escapes(detect, marked):
     for whole in (json.dumps([{"text": marked}]), json.dumps({"text": marked}, indent=2)):
-        assert "not JSON Lines" in detect("-", input=whole, status=2)[0]["error"]
+        assert detect("-", input=whole)[0]["tokens"] == 200
 
 
 def test_no_text_at_all_is_an_error(run, desk):

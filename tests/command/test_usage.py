@@ -49,7 +49,7 @@ def test_unknown_options_are_named(run, commands):
         ("detect -k my.key --alpha 5% marked.txt", "not '5%'"),
         ("detect -k my.key --alpha 0.1 --alpha 0.2 marked.txt", "--alpha was given twice"),
         ("detect -k my.key -j -1 marked.txt", "--threads takes a whole number from 1"),
-        ("detect -k my.key --format xml marked.txt", "text, jsonl or csv"),
+        ("detect -k my.key --format xml marked.txt", "csv, jsonl, json, text"),
         ("detect -k my.key --color red marked.txt", "auto, always or never"),
         ("detect -k my.key --encoding klingon marked.txt", "'klingon' is not an encoding"),
         ("tag -k my.key", "name one file"),

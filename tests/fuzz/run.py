@@ -1,4 +1,4 @@
-"""Fuzzes each parser under ASan and UBSan: `make fuzz SECONDS=600 [TARGETS="rows request"]`.
+"""Fuzzes each parser under ASan and UBSan: `make fuzz SECONDS=600 [TARGETS="document request"]`.
 
 Inputs that reach new code stay in build/fuzz/inputs, and findings land in build/fuzz.
 """
@@ -31,7 +31,7 @@ def fuzz(name, seconds):
     for variables in (each := environments(name)):
         options = {
             "max_total_time": max(1, seconds // len(each)),
-            "max_len": 0 if name == "tokenizer_file" else 4096,
+            "max_len": 0 if name in ("tokenizer_file", "document") else 4096,
             "timeout": 10,
             "close_fd_mask": 3,
             "artifact_prefix": f"{BUILD}/{name}-",

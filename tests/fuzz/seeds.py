@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import zipfile
 from pathlib import Path
 
 import samples
@@ -47,10 +48,37 @@ def clean_up():
     return [*stored("marks/*.txt"), (FIXTURES.parent / "core" / "test_text.c").read_bytes()]
 
 
-def rows():
+def document():
+    files = [
+        (4, b'{"text": "a", "prompt": "b"}\n{"ids": [1, 2]}\n'),
+        (
+            3,
+            b'[{"messages": [{"role": "assistant", "content": [{"text": "a"}]}], "a": [{}]}]',
+        ),
+        (2, b'Title\r\nid;Text;prompt\r\n1;"a ""b""";c\r\n'),
+        (2, b'id\tanswer\n1\t"a\n2\t' + b"long " * 25 + b'\n3\tb"\n'),
+        *((0, without_checksums(path)) for path in (FIXTURES / "documents").iterdir()),
+    ]
+    return [bytes([options, name]) + content for name, content in files for options in (0, 10)]
+
+
+def without_checksums(path):
+    """A zip in the form that document.c reads."""
+    if not zipfile.is_zipfile(path):
+        return path.read_bytes()
+    with zipfile.ZipFile(path) as archive:
+        parts = [b"\1\1%s\1%s" % (name.encode(), archive.read(name)) for name in archive.namelist()]
+    return b"PK\3\4" + b"".join(part for part in parts if b"\0" not in part)
+
+
+def pdf_layout():
+    words = [b"A", b"hy-", b"phen.", "\u05e9\u05dc".encode(), "\u2022".encode(), b"", b"Page", b"2"]
     return [
-        b'\x12{"text": "a", "prompt": "b"}\n{"ids": [1, 2]}\n',
-        b'\x13Title\r\nid;Text;prompt\r\n1;"a ""b""";c\r\n',
+        b"".join(
+            bytes([30 * (i % 5), 12 * (i // 5), 30 * (i % 5) + 25, 12 * (i // 5) + 10, len(word)])
+            + word
+            for i, word in enumerate(words * 8)
+        )
     ]
 
 

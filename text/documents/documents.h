@@ -16,7 +16,7 @@ extern "C" {
 typedef struct {
   const char *format; /* NULL: by content. "text" takes the bytes as they are; "jsonl", "csv"... */
   const char *field;  /* A column, or a JSON path such as a.b[].c. NULL: `text`, or a chat's. */
-  const char *encoding;      /* Of text that does not declare its own. NULL: UTF-8. */
+  const char *encoding;      /* Of text with no byte-order mark. NULL: UTF-8. */
   bool with_prompts;         /* Read the member or column `prompt` too. */
   size_t threads;            /* How many files may be parsed at once. */
   bool is_upload;            /* A stranger sent it, so the limits are tighter. */
@@ -33,12 +33,6 @@ typedef enum {
   ITEM_SKIPPED /* It is none of the user's texts: a key, a report, a hidden file, a mail's logo. */
 } item_kind;
 
-/* Markdown that rendering removed, such as "## " or "**", and the byte that it stood before. */
-typedef struct {
-  uint32_t offset;
-  char text[28]; /* With a NUL. */
-} markup;
-
 /* Each pointer is NULL, or its own block of malloc's. */
 typedef struct {
   item_kind kind;
@@ -52,7 +46,8 @@ typedef struct {
   char *prompt;
   uint32_t *page_starts; /* Page or slide i + 1 starts at this byte of the text. */
   size_t page_count;
-  markup *markups; /* In order of offset. With them put back, the text is a second form to test. */
+  flipmark_markup
+      *markups; /* In order of offset. With them put back, the text is a second form to test. */
   size_t markup_count;
   bool named;          /* It is all of a file that the user named, and no part of a corpus. */
   uint64_t bytes_read; /* From all inputs so far, for a progress bar. */

@@ -1,82 +1,87 @@
 #include "stream.h"
-#include "allocate.h"
+#include "common.h"
+#include "input.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <flipmark.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-/* No encoding needs more bytes of UTF-8 than this for each of its own. */
-enum { MOST_GROWTH = 4 };
+static char nothing[STREAM_PADDING];
 
-const char TEXT_TOO_LONG[] = "one text may hold at most 1 GiB; split it";
-static const char UNDECODABLE[] = "it is not valid in the encoding that --encoding names; name "
-                                  "another, or if it is no text file, export its text first";
-
-iconv_t stream_converter(const char *encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  return (intptr_t)converter == -1 ? NULL : converter;
+static size_t read_plain(byte_source *base, char *into, size_t room) {
+  plain_source *self = (plain_source *)base;
+  if (self->length) {
+    size_t count = least(room, self->length);
+    memcpy(into, self->bytes, count);
+    self->bytes += count;
+    self->length -= count;
+    return count;
+  }
+  if (self->descriptor < 0) return 0;
+  if (self->before_read && (base->problem = self->before_read(self->context, self->descriptor)))
+    return 0;
+  ssize_t count;
+  while ((count = read(self->descriptor, into, room)) < 0 && errno == EINTR) continue;
+  if (count < 0) base->problem = strerror(errno);
+  return count < 0 ? 0 : (size_t)count;
 }
 
-size_t byte_order_mark(const char *text, size_t length) {
-  return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+plain_source plain_source_of(const char *bytes, size_t length, int descriptor) {
+  return (plain_source){
+      .base.read = read_plain, .bytes = bytes, .length = length, .descriptor = descriptor};
 }
 
-static size_t stop(byte_stream *stream, const char *problem) {
+byte_stream stream_of(byte_source *source) {
+  const char *problem = source ? source->problem : NO_MEMORY;
+  return (byte_stream){.source = source,
+                       .next = nothing,
+                       .limit = MOST_TEXT,
+                       .past_limit = PACKED_TEXT_TOO_LONG,
+                       .ended = problem,
+                       .problem = problem};
+}
+
+bool stream_stop(byte_stream *stream, const char *problem) {
   stream->ended = true;
   if (!stream->problem) stream->problem = problem;
-  return 0;
+  return false;
 }
 
-static size_t read_block(byte_stream *stream, char *into, size_t room) {
-  ssize_t count;
-  while ((count = read(stream->descriptor, into, room)) < 0 && errno == EINTR) continue;
-  if (count <= 0) return stop(stream, count ? strerror(errno) : NULL);
-  stream->bytes_read += (size_t)count;
-  return (size_t)count;
-}
-
-static size_t convert_block(byte_stream *stream, char *into) {
-  char *from = stream->raw, *to = into;
-  size_t left = stream->raw_count, room = MOST_GROWTH * STREAM_BLOCK;
-  left += read_block(stream, from + left, STREAM_BLOCK - left);
-  bool failed = iconv(stream->converter, &from, &left, &to, &room) == (size_t)-1;
-  if (failed && (errno == EILSEQ || stream->ended)) stop(stream, UNDECODABLE);
-  /* Some encodings hold a letter back, in case an accent follows. */
-  if (stream->ended) iconv(stream->converter, NULL, NULL, &to, &room);
-  memmove(stream->raw, from, left);
-  stream->raw_count = left;
-  return (size_t)(to - into);
+static bool make_room_for_block(byte_stream *stream) {
+  size_t start = stream->buffer ? (size_t)(stream->next - stream->buffer) : 0;
+  /* Moving only as much as was consumed keeps a long look ahead linear. */
+  if (start && start >= stream->available && !stream->keeps_all) {
+    stream->next = memmove(stream->buffer, stream->next, stream->available + 1);
+    start = 0;
+  }
+  size_t size = start + stream->available + STREAM_BLOCK + STREAM_PADDING;
+  if (!text_grow(&stream->buffer, &stream->capacity, size, 1)) return false;
+  stream->next = stream->buffer + start;
+  return true;
 }
 
 bool stream_fill(byte_stream *stream) {
   if (stream->ended) return false;
-  if (stream->available > FLIPMARK_TEXT_LIMIT) return stop(stream, TEXT_TOO_LONG);
-  if (stream->next != stream->buffer) memmove(stream->buffer, stream->next, stream->available);
-  size_t room = stream->converter ? MOST_GROWTH * STREAM_BLOCK : STREAM_BLOCK;
-  stream->next = stream->buffer =
-      make_room(stream->buffer, &stream->capacity, stream->available + room + STREAM_PADDING, 1);
+  if (stream->available > stream->limit) return stream_stop(stream, stream->past_limit);
+  if (!make_room_for_block(stream)) return stream_stop(stream, NO_MEMORY);
   char *end = stream->next + stream->available;
-  size_t added = 0;
-  while (!added && !stream->ended)
-    added = stream->converter ? convert_block(stream, end) : read_block(stream, end, room);
+  size_t added = stream->source->read(stream->source, end, STREAM_BLOCK);
   memset(end + added, 0, STREAM_PADDING);
   stream->available += added;
+  stream->bytes_read += added;
+  if (!added || stream->source->problem) stream_stop(stream, stream->source->problem);
+  if (stream->payer && !reading_spend(stream->payer, added))
+    stream_stop(stream, stream->payer->past_limit);
   return added > 0;
 }
 
-void stream_open(byte_stream *stream, const char *path, iconv_t converter) {
-  int descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY);
-  *stream = (byte_stream){.descriptor = descriptor, .converter = converter};
-  if (descriptor < 0) stop(stream, strerror(errno));
-  if (converter) {
-    iconv(converter, NULL, NULL, NULL, NULL);
-    stream->raw = must_have(malloc(STREAM_BLOCK));
-  }
-  while (stream->available < 3 && stream_fill(stream)) continue;
-  if (stream->available) stream_skip(stream, byte_order_mark(stream->next, stream->available));
+bool stream_want(byte_stream *stream, size_t count) {
+  while (stream->available < count && stream_fill(stream)) continue;
+  return stream->available >= count;
+}
+
+const char *stream_hold(byte_stream *stream) {
+  while (stream_fill(stream)) continue;
+  return stream->problem;
 }
 
 size_t stream_line(byte_stream *stream, size_t offset) {
@@ -89,21 +94,32 @@ size_t stream_line(byte_stream *stream, size_t offset) {
   return stream->problem ? 0 : searched - offset;
 }
 
+size_t stream_read(byte_stream *stream, char *into, size_t room) {
+  if (!stream_want(stream, 1)) return 0;
+  size_t count = least(room, stream->available);
+  memcpy(into, stream->next, count);
+  stream_skip(stream, count);
+  return count;
+}
+
 void stream_skip(byte_stream *stream, size_t count) {
   stream->next += count;
   stream->available -= count;
 }
 
 char *stream_take(byte_stream *stream) {
+  if (!stream->buffer) return text_copy("", 0);
   memmove(stream->buffer, stream->next, stream->available + 1);
-  char *bytes = must_have(realloc(stream->buffer, stream->available + 1));
-  stream->next = stream->buffer = NULL;
+  char *shrunk = realloc(stream->buffer, stream->available + 1);
+  char *bytes = shrunk ? shrunk : stream->buffer;
+  stream->buffer = NULL;
+  stream->next = nothing;
   stream->available = stream->capacity = 0;
   return bytes;
 }
 
 void stream_close(byte_stream *stream) {
-  if (stream->descriptor >= 0) close(stream->descriptor);
+  if (stream->source && stream->source->close) stream->source->close(stream->source);
   free(stream->buffer);
-  free(stream->raw);
+  *stream = stream_of(NULL);
 }

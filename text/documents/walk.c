@@ -1,37 +1,37 @@
 #include "walk.h"
-#include "allocate.h"
+#include "common.h"
+#include "content.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
-static void push(file_walk *walk, char *path, bool in_folder) {
-  walk->pending = make_room(walk->pending, &walk->capacity, walk->count + 1, sizeof(found_file));
-  walk->pending[walk->count++] = (found_file){.path = path, .in_folder = in_folder};
-}
-
 file_walk walk_start(const char *const *paths, size_t count) {
-  file_walk walk = {0};
-  while (count--) push(&walk, formatted("%s", paths[count]), false);
-  return walk;
+  return (file_walk){.paths = paths, .path_count = count};
 }
 
-static int is_visible(const struct dirent *entry) { return entry->d_name[0] != '.'; }
+static int is_child(const struct dirent *entry) { return !is_among(entry->d_name, ". .."); }
+
+/* Not by the locale, so that every host gives one order. */
+static int by_bytes(const struct dirent **a, const struct dirent **b) {
+  return strcmp((*a)->d_name, (*b)->d_name);
+}
 
 static const char *push_children(file_walk *walk, const char *folder) {
   struct dirent **entries;
-  int count = scandir(folder, &entries, is_visible, alphasort);
+  int count = scandir(folder, &entries, is_child, by_bytes);
   if (count < 0) return strerror(errno);
   const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+  bool fits = text_grow(&walk->pending, &walk->capacity, walk->count + count, sizeof(char *));
   while (count--) {
-    push(walk, formatted("%s%s%s", folder, slash, entries[count]->d_name), true);
+    char *path = fits ? text_format("%s%s%s", folder, slash, entries[count]->d_name) : NULL;
+    if ((fits = path)) walk->pending[walk->count++] = path;
     free(entries[count]);
   }
   free(entries);
-  return NULL;
+  return fits ? NULL : strerror(ENOMEM);
 }
 
 static const char *inspect(found_file *file) {
@@ -47,9 +47,19 @@ static const char *inspect(found_file *file) {
 
 const found_file *walk_next(file_walk *walk) {
   found_file *file = &walk->current;
-  while (walk->count) {
-    free(file->path);
-    *file = walk->pending[--walk->count];
+  while (walk->count || walk->path_count) {
+    if (walk->count) {
+      free(walk->owned);
+      walk->owned = walk->pending[--walk->count];
+      const char *name = strrchr(walk->owned, '/') + 1;
+      *file = (found_file){
+          .path = walk->owned, .in_folder = true, .is_hidden = is_clutter(name, strlen(name))};
+    } else {
+      walk->path_count--;
+      *file = (found_file){.path = (char *)*walk->paths++};
+    }
+    if (file->is_hidden && walk->lists_hidden) return file;
+    if (file->is_hidden) continue;
     file->problem = inspect(file);
     if (file->problem || !S_ISDIR(file->status.st_mode)) return file;
     if ((file->problem = push_children(walk, file->path))) return file;
@@ -58,14 +68,14 @@ const found_file *walk_next(file_walk *walk) {
 }
 
 void walk_end(file_walk *walk) {
-  while (walk->count) free(walk->pending[--walk->count].path);
+  while (walk->count) free(walk->pending[--walk->count]);
   free(walk->pending);
-  free(walk->current.path);
+  free(walk->owned);
 }
 
-bool has_extension(const char *path, const char *extension) {
+bool has_extension(const char *path, const char *extensions) {
   const char *dot = strrchr(path, '.');
-  return dot && strcasecmp(dot + 1, extension) == 0;
+  return dot && is_among(dot + 1, extensions);
 }
 
 bool is_same_file(const struct stat *a, const struct stat *b) {

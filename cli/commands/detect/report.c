@@ -25,7 +25,7 @@ struct html_report {
 };
 
 static bool is_earlier_report(const char *path) {
-  char start[sizeof REPORT_SIGNATURE] = "";
+  char start[REPORT_HEAD + 1] = "";
   FILE *file = fopen(path, "r");
   if (!file) return false;
   bool matches = fread(start, 1, sizeof start - 1, file) && is_report(start);

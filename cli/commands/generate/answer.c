@@ -52,7 +52,7 @@ void answer_finish(answer *self) {
 }
 
 void answer_release(answer *self) {
-  row_free(&self->prompt);
+  document_item_free(&self->prompt);
   free(self->prompt_tokens.ids);
   free(self->tokens.ids);
   free(self->text);

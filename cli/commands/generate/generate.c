@@ -1,7 +1,7 @@
 /* Checks all that `generate` was given, cheapest first, before the model writes a word. */
 #include "generate.h"
 #include "allocate.h"
-#include "documents/json_row.h"
+#include "documents/content.h"
 #include "job.h"
 #include "marking.h"
 #include "model/chat.h"
@@ -75,12 +75,12 @@ typedef struct {
   size_t count, capacity;
 } answer_list;
 
-static void add_prompt(answer_list *list, row prompt) {
-  if (prompt.ids) prompt.error = formatted("a prompt must be text, not token ids");
+static void add_prompt(answer_list *list, document_item prompt) {
+  if (prompt.ids) prompt.message = formatted("a prompt must be text, not token ids");
   if (prompt.text && strspn(prompt.text, " \t\r\n") == prompt.length)
-    prompt.error = formatted("it is empty, so there is nothing to answer");
+    prompt.message = formatted("it is empty, so there is nothing to answer");
   list->answers = make_room(list->answers, &list->capacity, list->count + 1, sizeof(answer));
-  list->answers[list->count++] = (answer){.prompt = prompt, .done = prompt.error != NULL};
+  list->answers[list->count++] = (answer){.prompt = prompt, .done = prompt.message != NULL};
 }
 
 static bool check_utf8(const char *text, const char *name) {
@@ -91,19 +91,27 @@ static bool check_utf8(const char *text, const char *name) {
 
 static bool read_prompts(const arguments *given, answer_list *list) {
   const char *path = argument(given, "prompts"), *field = argument(given, "field");
-  row_options options = {path ? FORMAT_AUTO : FORMAT_TEXT, field ? field : "prompt",
-                         argument(given, "encoding"), false};
+  document_options options = {.format = path ? NULL : "text",
+                              .field = field ? field : "prompt",
+                              .encoding = argument(given, "encoding")};
   if (!path) path = given->operands[0];
-  if (options.format == FORMAT_TEXT && strcmp(path, "-") != 0) {
-    add_prompt(list, (row){.source = formatted("the prompt"),
-                           .text = formatted("%s", path),
-                           .length = strlen(path)});
+  if (options.format && strcmp(path, "-") != 0) {
+    add_prompt(list, (document_item){.source = formatted("the prompt"),
+                                     .text = formatted("%s", path),
+                                     .length = strlen(path)});
     return check_utf8(path, "the prompt");
   }
-  row_reader *reader = rows_open(&path, 1, &options);
-  if (!reader) return false;
-  for (row prompt; rows_next(reader, &prompt);) add_prompt(list, prompt);
-  rows_close(reader);
+  document_reader *reader;
+  if (documents_open(&path, 1, &options, &reader)) return !fail("%s", flipmark_last_error());
+  for (document_item prompt; documents_next(reader, &prompt);) {
+    if (prompt.kind == ITEM_SKIPPED)
+      document_item_free(&prompt);
+    else
+      add_prompt(list, prompt);
+  }
+  flipmark_status status = documents_status(reader);
+  documents_close(reader);
+  if (status) return !fail("%s", flipmark_last_error());
   if (!list->count) fail("%s holds no prompts", path);
   return list->count > 0;
 }
@@ -111,7 +119,7 @@ static bool read_prompts(const arguments *given, answer_list *list) {
 /* With no frame, the prompt is taken as it is, special tokens included. */
 static void encode_prompt(answer *pending, const model *source, const chat_frame *frame,
                           size_t max_tokens) {
-  row *prompt = &pending->prompt;
+  document_item *prompt = &pending->prompt;
   if (frame) {
     pending->prompt_tokens = chat_encode(frame, source, prompt->text, prompt->length);
   } else {
@@ -120,12 +128,13 @@ static void encode_prompt(answer *pending, const model *source, const chat_frame
   }
   size_t count = pending->prompt_tokens.count, limit = (size_t)llama_model_n_ctx_train(source);
   if (count == 0)
-    prompt->error = formatted("the model has no tokens for it");
+    prompt->message = formatted("the model has no tokens for it");
   else if (count + max_tokens > limit)
-    prompt->error = formatted("its %zu tokens and an answer of %zu pass the model's limit of %zu; "
-                              "shorten it, or lower -n",
-                              count, max_tokens, limit);
-  pending->done = prompt->error != NULL;
+    prompt->message =
+        formatted("its %zu tokens and an answer of %zu pass the model's limit of %zu; "
+                  "shorten it, or lower -n",
+                  count, max_tokens, limit);
+  pending->done = prompt->message != NULL;
 }
 
 static int answer_prompts(const arguments *given, const job_settings *settings, answer_list *list) {

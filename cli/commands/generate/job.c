@@ -34,7 +34,7 @@ static void end_sequence(job *self, size_t index) {
   answer *result = ending->answer;
   result->receipt.size = sizeof result->receipt;
   const char *error = flipmark_llama_receipt(ending->chain, &result->receipt);
-  if (error) result->prompt.error = formatted("the answer broke off: %s", error);
+  if (error) result->prompt.message = formatted("the answer broke off: %s", error);
   answer_finish(result);
   self->finished++;
   llama_sampler_free(ending->chain);

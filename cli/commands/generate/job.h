@@ -1,7 +1,7 @@
 /* What one run of `flipmark generate` was asked for, and the answers as they grow. */
 #pragma once
 
-#include "documents/rows.h"
+#include "documents/documents.h"
 #include "model/model.h"
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 } job_settings;
 
 typedef struct {
-  row prompt; /* Its `error` also takes a failure to answer. */
+  document_item prompt; /* Its `message` also takes a failure to answer. */
   token_list prompt_tokens, tokens;
   char *text; /* Valid UTF-8, with no NUL after it. */
   size_t length, capacity;

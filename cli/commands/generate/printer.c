@@ -68,15 +68,15 @@ static void add_mark_fields(json_t *object, const job_settings *settings, const 
 }
 
 static void print_json(const job_settings *settings, const answer *finished) {
-  const row *prompt = &finished->prompt;
+  const document_item *prompt = &finished->prompt;
   json_t *object = must_have(
-      prompt->error
-          ? json_pack("{ssss}", "source", prompt->source, "error", prompt->error)
+      prompt->message
+          ? json_pack("{ssss}", "source", prompt->source, "error", prompt->message)
           : json_pack("{ssss%ss%ss}", "source", prompt->source, "prompt", prompt->text,
                       prompt->length, "text", finished->length ? finished->text : "",
                       finished->length, "finish", finished->cut_short ? "length" : "end"));
-  if (!prompt->error) add_mark_fields(object, settings, finished);
-  if (!prompt->error && settings->with_ids) {
+  if (!prompt->message) add_mark_fields(object, settings, finished);
+  if (!prompt->message && settings->with_ids) {
     json_t *ids = must_have(json_array());
     for (size_t i = 0; i < finished->tokens.count; i++)
       json_array_append_new(ids, json_integer(finished->tokens.ids[i]));
@@ -108,7 +108,7 @@ static void print_receipt(const job_settings *settings, const answer *finished) 
 }
 
 static void print_finished(printer *self, const answer *finished) {
-  const char *error = finished->prompt.error;
+  const char *error = finished->prompt.message;
   hide_progress(self);
   if (self->settings->json) print_json(self->settings, finished);
   if (self->settings->json || self->streamed || !error) putchar('\n');

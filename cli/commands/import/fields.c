@@ -4,8 +4,10 @@
 #include "output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_FILE = 1 << 20 };
 
@@ -67,9 +69,13 @@ bool parse_key(const char *text, int base, uint64_t *out) {
 }
 
 bool read_small_file(const char *path, const char *what, char **text, size_t *length) {
-  byte_stream stream;
-  stream_open(&stream, path, NULL);
-  while (stream.available <= MOST_FILE && stream_fill(&stream)) continue;
+  int descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+  plain_source source = plain_source_of(NULL, 0, descriptor);
+  if (descriptor < 0) source.base.problem = strerror(errno);
+  byte_stream stream = stream_of(&source.base);
+  stream_want(&stream, MOST_FILE + 1);
+  stream_skip(&stream, byte_order_mark(stream.next, stream.available));
+  if (descriptor >= 0) close(descriptor);
   const char *problem = stream.problem;
   *length = stream.available;
   if (!problem && *length > MOST_FILE) problem = "it is over 1 MiB, so it is some other file";

@@ -24,7 +24,7 @@ static reply refuse_batch(const batch *items) {
   }
 }
 
-static void print_finding(FILE *out, const question *asked, const row *input,
+static void print_finding(FILE *out, const question *asked, const document_item *input,
                           const flipmark_finding *found) {
   const key_set *keys = asked->keys;
   flipmark_verdict verdict = found->result->verdict;
@@ -47,14 +47,15 @@ static void print_finding(FILE *out, const question *asked, const row *input,
 }
 
 /* The library's errors name key files and schemes, so they are for the operator. */
-static const char *untestable(const question *asked, const row *input, flipmark_status status) {
+static const char *untestable(const question *asked, const document_item *input,
+                              flipmark_status status) {
   if (asked->is_operator) return flipmark_last_error();
   if (!input->text) return "this detector cannot test these ids; send the text";
   return status == FLIPMARK_ERROR_TOKENIZER ? "this detector takes token ids only"
                                             : "this detector cannot test this text";
 }
 
-static flipmark_query query_of(const row *input) {
+static flipmark_query query_of(const document_item *input) {
   flipmark_query query = {.size = sizeof query, .text = input->text, .ids = input->ids};
   *(input->text ? &query.length : &query.count) = input->length;
   return query;
@@ -63,11 +64,11 @@ static flipmark_query query_of(const row *input) {
 /* Prints the item's result, or returns a refusal. */
 static reply answer_item(FILE *out, const question *asked, workbench *bench, const batch *items,
                          size_t index) {
-  row input = {0};
+  document_item input = {0};
   reply refused = {0};
-  json_parse_row(bench->rows, items->items[index].start, items->items[index].length,
-                 &(row_options){0}, &input);
-  if (input.error) {
+  if (!json_row_read(&bench->rows, items->items[index].start, items->items[index].length, &input))
+    must_have(NULL);
+  if (input.message) {
     refused = refuse_item(items, index, STATUS_MALFORMED,
                           "a text must be a JSON string, and ids whole numbers from 0 to 16777215");
   } else {
@@ -80,7 +81,7 @@ static reply answer_item(FILE *out, const question *asked, workbench *bench, con
       print_finding(out, asked, &input, found);
     }
   }
-  row_free(&input);
+  document_item_free(&input);
   return refused;
 }
 

@@ -21,7 +21,7 @@ workbench *workbench_take(key_set *keys) {
   pthread_mutex_unlock(&lock);
   if (bench) return bench;
   bench = must_have(malloc(sizeof *bench));
-  *bench = (workbench){.batches = batch_parser_new(), .rows = json_parser_new()};
+  *bench = (workbench){.batches = batch_parser_new()};
   if (flipmark_checker_new(keys->ring, &keys->options, &bench->checker)) must_have(NULL);
   return bench;
 }
@@ -51,7 +51,7 @@ void keys_release(key_set *keys) {
     keys->idle = bench->next;
     flipmark_checker_free(bench->checker);
     batch_parser_free(bench->batches);
-    json_parser_free(bench->rows);
+    json_free(&bench->rows);
   }
   flipmark_ring_free(keys->ring);
   sodium_memzero(&keys->secrets, sizeof keys->secrets);

@@ -3,14 +3,14 @@
 
 #include "batch.h"
 #include "checker.h"
-#include "documents/json_row.h"
+#include "documents/json.h"
 #include "secrets.h"
 
 /* What one thread needs to answer one request. */
 typedef struct workbench {
   flipmark_checker *checker;
   batch_parser *batches;
-  json_parser *rows;
+  json_tree rows;
   struct workbench *next;
 } workbench;
 

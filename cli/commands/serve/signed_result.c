@@ -13,7 +13,7 @@ bool read_hex(const char *text, uint8_t *bytes, size_t count) {
          sodium_hex2bin(bytes, count, text, 2 * count, NULL, NULL, NULL) == 0;
 }
 
-void signed_digest(const row *input, char digest[HEX_32_SIZE]) {
+void signed_digest(const document_item *input, char digest[HEX_32_SIZE]) {
   crypto_hash_sha256_state state;
   crypto_hash_sha256_init(&state);
   if (input->text) crypto_hash_sha256_update(&state, (const uint8_t *)input->text, input->length);
@@ -35,8 +35,8 @@ static size_t write_message(const signed_result *result, char message[MESSAGE_SI
   return length;
 }
 
-void signed_print(FILE *out, const signing_key *key, const row *input, flipmark_verdict verdict,
-                  const char *alpha, const char *detector) {
+void signed_print(FILE *out, const signing_key *key, const document_item *input,
+                  flipmark_verdict verdict, const char *alpha, const char *detector) {
   char digest[HEX_32_SIZE], date[32], message[MESSAGE_SIZE], digits[2 * crypto_sign_BYTES + 1];
   signed_digest(input, digest);
   time_t now = time(NULL);

@@ -1,7 +1,7 @@
 /* The signed result, as docs/service.md fixes it. Format 1 must verify in every later release. */
 #pragma once
 
-#include "documents/rows.h"
+#include "documents/documents.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -39,9 +39,9 @@ typedef struct {
 /* False unless the text is exactly that many bytes, in hex of either case. */
 bool read_hex(const char *text, uint8_t *bytes, size_t count);
 /* The SHA-256 of a row's text or ids. */
-void signed_digest(const row *input, char digest[HEX_32_SIZE]);
+void signed_digest(const document_item *input, char digest[HEX_32_SIZE]);
 /* Prints one JSON object, dated now. */
-void signed_print(FILE *out, const signing_key *key, const row *input, flipmark_verdict verdict,
-                  const char *alpha, const char *detector);
+void signed_print(FILE *out, const signing_key *key, const document_item *input,
+                  flipmark_verdict verdict, const char *alpha, const char *detector);
 /* Whether the key that the result names did sign it. */
 bool signed_holds(const signed_result *result);

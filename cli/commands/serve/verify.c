@@ -1,6 +1,6 @@
 #include "allocate.h"
 #include "command.h"
-#include "documents/json_row.h"
+#include "documents/json.h"
 #include "documents/stream.h"
 #include "output.h"
 #include "signed_result.h"
@@ -37,7 +37,7 @@ static int invalid(const char *cause) {
 }
 
 /* Every byte counts, a byte-order mark too, so this is not the reader of rows. */
-static bool read_exactly(const char *path, row *out) {
+static bool read_exactly(const char *path, document_item *out) {
   FILE *file = strcmp(path, "-") == 0 ? fdopen(STDIN_FILENO, "rb") : fopen(path, "rb");
   if (!file) {
     fail("cannot read %s: %s", path, strerror(errno));
@@ -55,19 +55,19 @@ static bool read_exactly(const char *path, row *out) {
 }
 
 static bool digest_file(const char *path, bool of_ids, char digest[HEX_32_SIZE]) {
-  row file = {0}, parsed = {0};
+  document_item file = {0}, parsed = {0};
   bool done = read_exactly(path, &file);
   if (done && of_ids) {
-    json_parser *parser = json_parser_new();
+    json_tree tree = {0};
     size_t start = byte_order_mark(file.text, file.length);
-    json_parse_row(parser, file.text + start, file.length - start, &(row_options){0}, &parsed);
-    json_parser_free(parser);
+    json_row_read(&tree, file.text + start, file.length - start, &parsed);
+    json_free(&tree);
     if (!parsed.ids)
       done = !fail("the result is about token ids, so %s must hold {\"ids\": [...]}", path);
   }
   if (done) signed_digest(of_ids ? &parsed : &file, digest);
-  row_free(&file);
-  row_free(&parsed);
+  document_item_free(&file);
+  document_item_free(&parsed);
   return done;
 }
 
