@@ -15,6 +15,11 @@ target_link_libraries(bench_scoring PRIVATE stopwatch)
 add_executable(bench_spans spans.c)
 target_link_libraries(bench_spans PRIVATE toy_model)
 
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+add_executable(bench_units units.c)
+target_link_libraries(bench_units PRIVATE stopwatch PkgConfig::jansson)
+
 add_executable(bench_power power.c)
 target_link_libraries(bench_power PRIVATE stopwatch)
 

@@ -63,9 +63,10 @@ static flipmark_status make_family(fm_forms *forms, fm_family family) {
     return fm_passes_make_for_words(passes, forms->backend, query->text, query->length,
                                     forms->as_is);
   if (family == FM_PLAIN_TOKENS)
-    return fm_passes_make(passes, query->text, query->length, forms->as_is);
+    return fm_passes_make(passes, forms->backend, query->text, query->length, forms->as_is);
   TRY(write_markup(forms));
-  return fm_passes_make(passes, forms->marked_up.text, forms->marked_up.length, false);
+  return fm_passes_make(passes, forms->backend, forms->marked_up.text, forms->marked_up.length,
+                        false);
 }
 
 flipmark_status fm_forms_count(fm_forms *forms, fm_family family, size_t *count) {

@@ -61,6 +61,27 @@ INLINE floats load_halves(const char *from, flipmark_type type) {
   return (floats)((words)_mm256_cvtepu16_epi32(halves) << 16);
 }
 
+#define HAS_TEXT_OPERATIONS
+INLINE words load_bytes(const uint8_t *from) {
+  return (words)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i_u *)from));
+}
+
+INLINE unsigned top_bits(words v) { return (unsigned)_mm256_movemask_ps((floats)v); }
+
+/* For each choice of lanes, their numbers in order, a byte each. */
+#define PLACE(m, lane) ((((m) >> (lane)) & 1ULL) * (lane) << 8 * __builtin_popcount((m) % (1 << (lane))))
+#define ORDER(m) (PLACE(m, 1) | PLACE(m, 2) | PLACE(m, 3) | PLACE(m, 4) | PLACE(m, 5) | PLACE(m, 6) | PLACE(m, 7))
+#define ORDERS_4(m) ORDER(m), ORDER((m) + 1), ORDER((m) + 2), ORDER((m) + 3)
+#define ORDERS_16(m) ORDERS_4(m), ORDERS_4((m) + 4), ORDERS_4((m) + 8), ORDERS_4((m) + 12)
+#define ORDERS_64(m) ORDERS_16(m), ORDERS_16((m) + 16), ORDERS_16((m) + 32), ORDERS_16((m) + 48)
+static const uint64_t lane_orders[256] = {ORDERS_64(0), ORDERS_64(64), ORDERS_64(128), ORDERS_64(192)};
+
+INLINE size_t store_chosen(uint32_t *to, words v, unsigned chosen) {
+  words order = load_bytes((const uint8_t *)&lane_orders[chosen]);
+  store_floats(to, _mm256_permutevar8x32_ps((floats)v, (__m256i)order));
+  return (size_t)__builtin_popcount(chosen);
+}
+
 #define BACKEND avx2
 #include "simd/body.h"
 

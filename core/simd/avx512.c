@@ -31,6 +31,18 @@ INLINE floats load_halves(const char *from, flipmark_type type) {
   return (floats)((words)_mm512_cvtepu16_epi32(halves) << 16);
 }
 
+#define HAS_TEXT_OPERATIONS
+INLINE words load_bytes(const uint8_t *from) {
+  return (words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i_u *)from));
+}
+
+INLINE unsigned top_bits(words v) { return _mm512_movepi32_mask((__m512i)v); }
+
+INLINE size_t store_chosen(uint32_t *to, words v, unsigned chosen) {
+  _mm512_storeu_si512(to, _mm512_mask_compress_epi32((__m512i)v, (__mmask16)chosen, (__m512i)v));
+  return (size_t)__builtin_popcount(chosen);
+}
+
 #define BACKEND avx512
 #include "simd/body.h"
 

@@ -3,6 +3,7 @@
 
 #include "noise/imported.h"
 #include "simd/bets.h"
+#include "simd/text.h"
 
 /* ---- Reading a row ---- */
 
@@ -122,6 +123,12 @@ typedef struct {
   /* Scores a token for the bets of `count` tables, and returns what their stakes are then worth. */
   double (*play_round)(const fm_scoring *how, const fm_bet_round *round, fm_bet_table *tables,
                        size_t count);
+
+  fm_byte_counter *count_bytes;
+  fm_sparse_decoder *decode_beyond_ascii;
+  fm_trait_counter *count_traits;
+  fm_letter_folder *fold_letters;
+  fm_word_namer *name_words;
 } fm_backend;
 
 /* The one that FLIPMARK_BACKEND names, or else the fastest. */

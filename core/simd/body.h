@@ -4,14 +4,16 @@
  *   at_least(a, b)        a bit for each lane         rotate(v, turn)          to the right
  *   load_halves(p, type)  f16 or bf16 as floats
  *
- * It may also replace at_least_of_32, of body_groups.h. */
+ * It may also replace at_least_of_32, of body_groups.h, and those of body_text.h. */
 
 #include "simd/body_bets.h"
+#include "simd/body_census.h"
 #include "simd/body_gumbels.h"
 #include "simd/body_layers.h"
 #include "simd/body_race.h"
 #include "simd/body_rows.h"
 #include "simd/body_scores.h"
+#include "simd/body_words.h"
 
 #define PASTE(a, b) a##b
 #define QUOTE(name) #name
@@ -26,6 +28,11 @@
       .select = select_edge,                                                                       \
       .race = race,                                                                                \
       .paint = paint,                                                                              \
+      .count_bytes = count_bytes,                                                                  \
+      .decode_beyond_ascii = decode_beyond_ascii,                                                  \
+      .count_traits = count_traits,                                                                \
+      .fold_letters = fold_letters,                                                                \
+      .name_words = name_words,                                                                    \
       .score_race = score_race,                                                                    \
       .score_green = score_green,                                                                  \
       .score_digits = score_digits,                                                                \

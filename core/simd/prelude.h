@@ -2,6 +2,8 @@
 #pragma once
 
 #include "simd/backend.h"
+#include "units/letters.h"
+#include "units/words.h"
 
 #include <float.h>
 #include <math.h>

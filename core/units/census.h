@@ -2,7 +2,7 @@
  * differs is paid for, so what honest text holds too counts only once it is too common for that. */
 #pragma once
 
-#include "base.h"
+#include "simd/backend.h"
 
 typedef struct {
   /* What the text is like. */
@@ -24,4 +24,5 @@ typedef struct {
   bool wide_gaps;          /* Between words there are runs of spaces, or tabs. */
 } fm_census;
 
-flipmark_status fm_take_census(const char *text, size_t length, fm_census *census);
+flipmark_status fm_take_census(const fm_backend *backend, const char *text, size_t length,
+                               fm_census *census);

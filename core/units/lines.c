@@ -19,29 +19,30 @@ static char fence_after(const char *text, const fm_line *line, char open) {
   return quotes && (length == 3 || !is_three(body + length - 3, *body)) ? *body : '\0';
 }
 
-static fm_line read_line(const char *text, size_t start, size_t length, char fence) {
+static void read_line(const char *text, size_t start, size_t length, char fence, fm_line *line) {
   const char *newline = memchr(text + start, '\n', length - start);
-  fm_line line = {start, start, .end = newline ? (size_t)(newline - text) : length};
-  while (!fence && line.quote_end < line.end && text[line.quote_end] == '>') {
-    line.quote_end++;
-    line.quote_end += line.quote_end < line.end && text[line.quote_end] == ' ';
-  }
-  for (line.body = line.quote_end; line.body < line.end && fm_is_blank(text[line.body]);)
-    line.body++;
-  for (line.body_end = line.end; line.body_end > line.body && fm_is_blank(text[line.body_end - 1]);)
-    line.body_end--;
-  line.fence = fence_after(text, &line, fence);
-  line.fenced = fence || line.fence;
+  size_t end = newline ? (size_t)(newline - text) : length, at = start;
+  while (!fence && at < end && text[at] == '>') at += 1 + (at + 1 < end && text[at + 1] == ' ');
+  *line = (fm_line){start, at, .end = end};
+  while (end - at >= 4 && memcmp(text + at, "    ", 4) == 0) at += 4;
+  while (at < end && fm_is_blank(text[at])) at++;
+  while (end > at && fm_is_blank(text[end - 1])) end--;
+  line->body = at;
+  line->body_end = end;
+  line->fence = fence_after(text, line, fence);
+  line->fenced = fence || line->fence;
+}
+
+fm_line fm_first_line(const char *text, size_t length) {
+  fm_line line;
+  read_line(text, 0, length, '\0', &line);
   return line;
 }
 
-fm_line fm_first_line(const char *text, size_t length) { return read_line(text, 0, length, '\0'); }
-
-bool fm_next_line(const char *text, size_t length, fm_line *line) {
+bool fm_next_line(const char *text, size_t length, const fm_line *line, fm_line *next) {
   if (line->end == length) return false;
   /* Inside a reply, the quoting of each line matters more than any fence. */
-  char fence = line->quote_end > line->start ? '\0' : line->fence;
-  *line = read_line(text, line->end + 1, length, fence);
+  read_line(text, line->end + 1, length, line->quote_end > line->start ? '\0' : line->fence, next);
   return true;
 }
 

@@ -16,7 +16,7 @@ static inline size_t fm_indent_of(const fm_line *line) { return line->body - lin
 static inline bool fm_is_empty(const fm_line *line) { return line->body == line->body_end; }
 
 fm_line fm_first_line(const char *text, size_t length);
-/* Returns false, and leaves the line, if it is the last. */
-bool fm_next_line(const char *text, size_t length, fm_line *line);
+/* Returns false if the line is the last. `next` may be the line itself. */
+bool fm_next_line(const char *text, size_t length, const fm_line *line, fm_line *next);
 /* Whether it starts with a list's marker. */
 bool fm_starts_an_item(const char *text, const fm_line *line);

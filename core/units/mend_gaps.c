@@ -65,7 +65,7 @@ static survey take_survey(const char *text, size_t length) {
       found.padded++;
       found.in_sentences += !fm_is_one_of((unsigned char)text[each.start - 1], ".!?:\")");
     }
-  } while (fm_next_line(text, length, &line));
+  } while (fm_next_line(text, length, &line, &line));
   return found;
 }
 
@@ -111,7 +111,7 @@ flipmark_status fm_mend_gaps(const fm_census *census, fm_copy *copy) {
   if (!multiplied && found.padded < SEVERAL && found.padded_ends < SEVERAL) return FLIPMARK_OK;
   fm_line line = fm_first_line(text, copy->original_length);
   do TRY(multiplied ? divide_gaps(&found, &line, copy) : close_gaps(&found, &line, copy));
-  while (fm_next_line(text, copy->original_length, &line));
+  while (fm_next_line(text, copy->original_length, &line, &line));
   copy->disguises = found.in_sentences >= MANY ? copy->edits : 0;
   return FLIPMARK_OK;
 }

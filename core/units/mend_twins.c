@@ -37,7 +37,7 @@ typedef struct {
 } survey;
 
 static survey take_survey(const fm_spelt_text *text) {
-  size_t anchors[FM_DIGITS] = {0}, telling = 0, all_twins = 0, genuine = 0;
+  size_t anchors[FM_NUMERALS] = {0}, telling = 0, all_twins = 0, genuine = 0;
   uint32_t mixed_sorts = 0, twin_sorts = 0;
   for (fm_spelling word = {0}; (word = fm_next_spelling(text, word.end)).letters;) {
     anchors[first_of(anchor_of(&word))]++;
@@ -56,7 +56,7 @@ static survey take_survey(const fm_spelt_text *text) {
   /* No language has twins for nearly all of its words. */
   if (all_twins >= SEVERAL + 4 * genuine) found.planted |= twin_sorts;
   fm_sort main = FM_LATIN;
-  for (fm_sort each = FM_LATIN; each < FM_DIGITS; each++)
+  for (fm_sort each = FM_LATIN; each < FM_NUMERALS; each++)
     if (anchors[each] > anchors[main]) main = each;
   found.main = FM_SET(main);
   return found;
@@ -65,7 +65,7 @@ static survey take_survey(const fm_spelt_text *text) {
 static bool is_digit(uint32_t code) { return code - '0' < 10; }
 
 static bool is_number(const fm_spelt_text *text, const fm_spelling *word) {
-  return word->able & FM_SET(FM_DIGITS) &&
+  return word->able & FM_SET(FM_NUMERALS) &&
          (!word->all_ascii_twins || is_digit(fm_code_before(text->text, word->start)) ||
           is_digit(fm_code_at(text->text, word->end, text->length)));
 }
@@ -81,7 +81,7 @@ static fm_sort choose_alphabet(const fm_spelt_text *text, const survey *found,
   } else if (word->attached || word->used & (near | ~found->planted)) {
     return found->planted ? first_of(word->used & FM_ALPHABETS) : FM_PLAIN;
   }
-  if (!(word->used & near) && is_number(text, word)) return FM_DIGITS;
+  if (!(word->used & near) && is_number(text, word)) return FM_NUMERALS;
   uint32_t native = word->all_ascii_twins ? 0 : word->used;
   const uint32_t wishes[] = {anchor_of(word), found->main & (near | native), before, after,
                              word->borders ? word->used | FM_SET(FM_LATIN) : 0};
@@ -115,7 +115,7 @@ static flipmark_status respell(const fm_spelt_text *text, const fm_spelling *wor
   for (size_t at = word->start; at < word->end; at += each.length) {
     each = fm_char_at(text->text, at, text->length);
     fm_traits traits = fm_traits_of(each.code);
-    bool is_own = alphabet != FM_DIGITS && fm_sort_in_spelling(text, traits) == alphabet;
+    bool is_own = alphabet != FM_NUMERALS && fm_sort_in_spelling(text, traits) == alphabet;
     if ((is_own && traits & FM_IN_USE) || !fm_is_among(alphabet, fm_spellings_in(traits))) continue;
     uint32_t twin = fm_twin_in(alphabet, each.code);
     if (twin == 'I' || twin == 'l') twin = read_stroke(text, word, at, each);

@@ -27,7 +27,7 @@ static bool ends_a_sentence(uint32_t code) {
 }
 
 static bool looks_like_code(const char *text, const fm_line *line, size_t margin) {
-  size_t signs = 0, spaces = 0;
+  uint32_t signs = 0, spaces = 0;
   for (size_t at = line->body; at < line->body_end; at++) {
     char byte = text[at];
     signs += (byte == '=') | (byte == '(') | (byte == '[') | (byte == '{') | (byte == '_') |
@@ -83,7 +83,7 @@ static size_t margin_of(const char *text, size_t length) {
     lines++;
     all += used;
     prose += used >= NARROWEST && !looks_like_code(text, &line, 0) ? used : 0;
-  } while (fm_next_line(text, length, &line));
+  } while (fm_next_line(text, length, &line, &line));
   return lines > 1 && 2 * prose > all ? margin : 0;
 }
 
@@ -94,13 +94,14 @@ typedef struct {
 } layout;
 
 static layout layout_of(const char *text, size_t length) {
-  fm_line next = fm_first_line(text, length);
-  layout found = {.margin = margin_of(text, length), .quoted = next.quote_end};
-  for (fm_line upper = next; fm_next_line(text, length, &next); upper = next) {
-    found.quoted |= next.quote_end > next.start;
-    if (upper.body_end - upper.start > found.width &&
-        judge_break(text, &upper, &next, found.margin) == WRAPPED)
-      found.width = MAX(found.width, columns_of(text, upper.start, upper.body_end));
+  fm_line lines[2] = {fm_first_line(text, length)};
+  layout found = {.margin = margin_of(text, length), .quoted = lines->quote_end};
+  for (size_t i = 0; fm_next_line(text, length, &lines[i], &lines[!i]); i = !i) {
+    const fm_line *upper = &lines[i], *next = &lines[!i];
+    found.quoted |= next->quote_end > next->start;
+    if (upper->body_end - upper->start > MAX(found.width, NARROWEST - 1) &&
+        judge_break(text, upper, next, found.margin) == WRAPPED)
+      found.width = MAX(found.width, columns_of(text, upper->start, upper->body_end));
   }
   return found;
 }
@@ -121,7 +122,7 @@ flipmark_status fm_mend_wrapping(const fm_census *census, fm_copy *copy) {
   const layout found = layout_of(text, length);
   bool goes_on = found.margin || found.width || found.quoted, joined = false;
   for (fm_line upper = fm_first_line(text, length), next = upper; goes_on; upper = next) {
-    goes_on = fm_next_line(text, length, &next);
+    goes_on = fm_next_line(text, length, &upper, &next);
     line_break kind = goes_on ? judge_break(text, &upper, &next, found.margin) : KEPT;
     if (kind == IF_OTHERS && found.width) kind = WRAPPED;
     bool joins = kind == WRAPPED || (kind == IF_FULL && is_full(text, &upper, &next, found.width));

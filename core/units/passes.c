@@ -10,7 +10,8 @@ enum { BYTES_A_LIGHT_EDIT = 50 };
 
 typedef flipmark_status mender(const fm_census *census, fm_copy *copy);
 
-static void start(fm_passes *passes, const char *text, size_t length) {
+static void start(fm_passes *passes, const fm_backend *backend, const char *text, size_t length) {
+  passes->backend = backend;
   passes->count = 0;
   passes->next = (fm_pass){.text = text, .length = length};
 }
@@ -37,7 +38,7 @@ static flipmark_status undo_disguise(fm_passes *passes, mender *mend, fm_census 
   size_t disguises = passes->next.disguises;
   TRY(take_step(passes, mend, census));
   if (passes->next.disguises == disguises) return FLIPMARK_OK;
-  return fm_take_census(passes->next.text, passes->next.length, census);
+  return fm_take_census(passes->backend, passes->next.text, passes->next.length, census);
 }
 
 static flipmark_status clean_characters(fm_passes *passes, fm_census *census) {
@@ -49,10 +50,12 @@ static flipmark_status clean_characters(fm_passes *passes, fm_census *census) {
   return take_step(passes, fm_mend_decomposed, census);
 }
 
-flipmark_status fm_passes_make(fm_passes *passes, const char *text, size_t length, bool as_is) {
+flipmark_status fm_passes_make(fm_passes *passes, const fm_backend *backend, const char *text,
+                               size_t length, bool as_is) {
+
   fm_census census;
-  TRY(fm_take_census(text, length, &census));
-  start(passes, text, length);
+  TRY(fm_take_census(backend, text, length, &census));
+  start(passes, backend, text, length);
   if (!as_is) TRY(take_step(passes, fm_mend_file_format, &census));
   end_form(passes, true);
   if (as_is) return FLIPMARK_OK;
@@ -68,12 +71,12 @@ flipmark_status fm_passes_make(fm_passes *passes, const char *text, size_t lengt
   return FLIPMARK_OK;
 }
 
-static flipmark_status end_form_of_words(fm_passes *passes, const fm_backend *backend) {
+static flipmark_status end_form_of_words(fm_passes *passes) {
   if (!passes->next.edits) return FLIPMARK_OK;
   const fm_pass *last = &passes->forms[passes->count - 1];
   fm_words *old = &passes->compared[0], *new = &passes->compared[1];
-  TRY(fm_words_split(old, backend, last->text, last->length));
-  TRY(fm_words_split(new, backend, passes->next.text, passes->next.length));
+  TRY(fm_words_split(old, passes->backend, last->text, last->length));
+  TRY(fm_words_split(new, passes->backend, passes->next.text, passes->next.length));
   size_t bytes = old->count * sizeof(uint32_t);
   end_form(passes,
            old->count != new->count || (bytes && memcmp(old->ids.data, new->ids.data, bytes) != 0));
@@ -83,17 +86,20 @@ static flipmark_status end_form_of_words(fm_passes *passes, const fm_backend *ba
 flipmark_status fm_passes_make_for_words(fm_passes *passes, const fm_backend *backend,
                                          const char *text, size_t length, bool as_is) {
   fm_census census;
-  TRY(fm_take_census(text, length, &census));
-  start(passes, text, length);
+  TRY(fm_take_census(backend, text, length, &census));
+  start(passes, backend, text, length);
   end_form(passes, true);
   if (as_is) return FLIPMARK_OK;
   /* These end a word as they are. */
   census.odd_sorts &= ~(FM_SET(FM_BLANK) | FM_SET(FM_WIDE_STOP));
   census.stray_returns = false;
+  /* The fold drops invisible characters, so they matter only for what they could hide. */
+  if (!census.many_invisible && !census.may_have_twins && !census.decomposed)
+    census.odd_sorts &= ~FM_SET(FM_INVISIBLE);
   TRY(clean_characters(passes, &census));
-  TRY(end_form_of_words(passes, backend));
+  TRY(end_form_of_words(passes));
   TRY(take_step(passes, fm_mend_hyphenation, &census));
-  return end_form_of_words(passes, backend);
+  return end_form_of_words(passes);
 }
 
 bool fm_pass_is_light(const fm_passes *passes, size_t pass) {

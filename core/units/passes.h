@@ -21,13 +21,15 @@ typedef struct {
   size_t count;
   fm_pass forms[FM_MOST_PASSES];
 
+  const fm_backend *backend;
   fm_pass next;
   fm_copy steps[FM_MOST_STEPS]; /* Each is made from the one before. */
   fm_words compared[2];
 } fm_passes;
 
 /* With `as_is`, there is one pass: the text itself. */
-flipmark_status fm_passes_make(fm_passes *passes, const char *text, size_t length, bool as_is);
+flipmark_status fm_passes_make(fm_passes *passes, const fm_backend *backend, const char *text,
+                               size_t length, bool as_is);
 /* The same for a word key, with only the forms whose words differ. */
 flipmark_status fm_passes_make_for_words(fm_passes *passes, const fm_backend *backend,
                                          const char *text, size_t length, bool as_is);

@@ -14,7 +14,7 @@ typedef struct {
   size_t start, end; /* Equal, once there is no more. */
   size_t letters, borders;
   uint32_t used;  /* The set of its characters' sorts. */
-  uint32_t able;  /* The set of the alphabets, and FM_DIGITS, that have a twin for each. */
+  uint32_t able;  /* The set of the alphabets, and FM_NUMERALS, that have a twin for each. */
   bool attached;  /* To a letter of a script that has few twins, so it is part of a longer word. */
   bool has_small; /* Some letter is in lower case. */
   bool all_ascii_twins;

@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
   uint32_t first;
-  uint16_t twins[FM_DIGITS];
+  uint16_t twins[FM_NUMERALS];
 } twin_row;
 
 #include "units/tables/traits.inc"

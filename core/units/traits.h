@@ -23,6 +23,7 @@ typedef enum {
   FM_COMPOSING, /* An accent or a Hangul letter that may make one character with the last. */
   FM_HAN,
   FM_KANA,
+  FM_LOW_QUOTE,
 
   /* These have a plain form. */
   FM_STYLED_LETTER, /* Mathematical, full-width, circled, raised and so on. */
@@ -42,7 +43,7 @@ typedef enum {
 } fm_sort;
 
 /* Beside the alphabets, a word can be respelled in digits. */
-#define FM_DIGITS FM_STRAY_TWIN
+#define FM_NUMERALS FM_STRAY_TWIN
 
 typedef uint16_t fm_traits;
 enum {
@@ -75,7 +76,7 @@ static inline fm_sort fm_sort_of(uint32_t code) { return fm_sort_in(fm_traits_of
 #define FM_EAST_ASIAN (FM_SET(FM_HAN) | FM_SET(FM_KANA) | FM_SET(FM_KANA_TWIN))
 static inline bool fm_is_among(fm_sort sort, uint32_t set) { return set >> sort & 1; }
 
-/* The set of the alphabets, and FM_DIGITS, that have it, or a twin of it, in use. */
+/* The set of the alphabets, and FM_NUMERALS, that have it, or a twin of it, in use. */
 static inline uint32_t fm_spellings_in(fm_traits traits) { return traits >> 7 & 0xFE; }
 /* For a character that has such a twin. */
 uint32_t fm_twin_in(fm_sort alphabet, uint32_t code);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { END_OF_WORD = ' ', NO_LETTER = 0, ALEF = 0x627, LAM = 0x644, SHORT_RUN = 3 };
+enum { END_OF_WORD = ' ', NO_LETTER = 0 };
 
 static uint32_t absorb(uint32_t digest, uint32_t letter) {
   return (digest ^ letter) * FM_DIGEST_STEP;
@@ -20,11 +20,11 @@ static uint32_t digest_of_run(const fm_word_reader *reader, size_t letters) {
 static void add_unspaced(fm_word_reader *reader, uint32_t letter) {
   memmove(reader->run, reader->run + 1, sizeof reader->run - sizeof letter);
   reader->run[FM_HEAD_LETTERS - 1] = letter;
-  uint8_t most = letter < 0x3000 ? FM_HEAD_LETTERS : SHORT_RUN;
+  uint8_t most = letter < 0x3000 ? FM_HEAD_LETTERS : FM_SHORT_RUN;
   reader->run_length = reader->run_length < most ? reader->run_length + 1 : most;
   reader->letters = 0;
   reader->id = (digest_of_run(reader, reader->run_length) & ~FM_STEM_BITS) |
-               digest_of_run(reader, MIN(reader->run_length, SHORT_RUN)) >> 8;
+               digest_of_run(reader, MIN(reader->run_length, FM_SHORT_RUN)) >> 8;
 }
 
 /* Returns FM_BYTES_USED_UP if there is nothing to report. */
@@ -35,8 +35,8 @@ static inline fm_word_event add_spaced(fm_word_reader *reader, uint32_t letter) 
     reader->digest = FM_DIGEST_START;
     reader->stem_bytes = reader->run_length = 0;
   }
-  bool ends_article =
-      letter == LAM && reader->letters == 2 && reader->digest == absorb(FM_DIGEST_START, ALEF);
+  bool ends_article = letter == FM_LAM && reader->letters == 2 &&
+                      reader->digest == absorb(FM_DIGEST_START, FM_ALEF);
   reader->digest = absorb(reader->digest, letter);
   uint32_t stirred = reader->digest * FM_DIGEST_STIR, before = reader->id;
   bool in_stem = reader->stem_bytes < FM_STEM_BYTES;
@@ -104,20 +104,6 @@ fm_word_event fm_word_read(fm_word_reader *reader, const char **next, const char
   }
   *next = at;
   return event;
-}
-
-flipmark_status fm_words_split(fm_words *words, const fm_backend *backend, const char *text,
-                               size_t length) {
-  (void)backend;
-  fm_word_reader reader = {0};
-  words->count = 0;
-  const char *end = text + length;
-  for (fm_word_event event; (event = fm_word_read(&reader, &text, end));) {
-    words->count += event == FM_WORD_BEGAN;
-    TRY(fm_buffer_grow(&words->ids, words->count * sizeof reader.id));
-    ((uint32_t *)words->ids.data)[words->count - 1] = reader.id;
-  }
-  return FLIPMARK_OK;
 }
 
 flipmark_status fm_words_place(fm_words *words, const char *text, size_t length) {

@@ -4,6 +4,8 @@
 #include "simd/backend.h"
 
 enum { FM_HEAD_LETTERS = 6, FM_STEM_BYTES = 3 };
+/* The letters of a stem in a script with no spaces, and those of the Arabic article. */
+enum { FM_SHORT_RUN = 3, FM_ALEF = 0x627, FM_LAM = 0x644 };
 /* The bits of a word's id that come from its stem, and stand as the token of a pair. */
 #define FM_STEM_BITS 0xFFFFFFU
 

@@ -28,6 +28,9 @@ target_link_libraries(test_threads PRIVATE Threads::Threads)
 add_executable(core_calculator calculator.c)
 target_link_libraries(core_calculator PRIVATE toy_model)
 
+add_executable(word_printer word_printer.c)
+target_link_libraries(word_printer PRIVATE toy_model)
+
 add_executable(mark_and_detect ${PROJECT_SOURCE_DIR}/examples/mark_and_detect.c)
 target_link_libraries(mark_and_detect PRIVATE flipmark)
 

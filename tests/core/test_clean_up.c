@@ -57,7 +57,8 @@ TEST(bytes_that_are_not_utf8_are_refused) {
                                       "abc\xE0\x9F\xBF", "abc\x80"};
   fm_passes passes = {0};
   for (size_t i = 0; i < COUNT_OF(texts); i++)
-    assert_refused(ARGUMENT, fm_passes_make(&passes, texts[i], strlen(texts[i]), i % 2),
+    assert_refused(ARGUMENT,
+                   fm_passes_make(&passes, chosen_backend(), texts[i], strlen(texts[i]), i % 2),
                    "not UTF-8 at byte 3");
 }
 
@@ -72,8 +73,7 @@ TEST(offsets_map_back_in_order_and_between_characters) {
       "\u3164", "\uFF0C",       "\u4ECA", "\u0399",
       "```",    "\u00AD",       "2"};
   fm_passes passes = {0};
-  const fm_backend *backend;
-  assert_ok(fm_backend_choose(&backend));
+
   for (uint64_t seed = 0; seed < CASES(20000); seed++) {
     rng random = {seed};
     char built[1024];
@@ -82,8 +82,8 @@ TEST(offsets_map_back_in_order_and_between_characters) {
       length += (size_t)snprintf(built + length, sizeof built - length, "%s",
                                  pieces[rng_below(&random, COUNT_OF(pieces))]);
     char *text = memcpy(must_allocate(length, 1), built, length);
-    assert_ok(seed % 4 ? fm_passes_make(&passes, text, length, false)
-                       : fm_passes_make_for_words(&passes, backend, text, length, false));
+    assert_ok(seed % 4 ? fm_passes_make(&passes, chosen_backend(), text, length, false)
+                       : fm_passes_make_for_words(&passes, chosen_backend(), text, length, false));
     for (size_t pass = 0; pass < passes.count; pass++) {
       size_t last = 0;
       for (size_t offset = 0; offset <= passes.forms[pass].length; offset++) {

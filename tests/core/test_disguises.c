@@ -148,7 +148,7 @@ TEST(a_disguise_is_undone_with_the_curly_quotes_kept) {
   fm_passes passes = {0};
   const char *text = "It’s а sеcrеt, isn’t it, оf ѕоrts",
              *wanted = "It’s a secret, isn’t it, of sorts";
-  assert_ok(fm_passes_make(&passes, text, strlen(text), false));
+  assert_ok(fm_passes_make(&passes, chosen_backend(), text, strlen(text), false));
   assert_int_equal(passes.forms[1].length, strlen(wanted));
   assert_memory_equal(passes.forms[1].text, wanted, strlen(wanted));
   fm_passes_free(&passes);
@@ -180,10 +180,9 @@ TEST(ordinary_writing_has_one_form) {
 }
 
 static void assert_forms_of_words(const char *text, const char *wanted, size_t count) {
-  const fm_backend *backend;
-  assert_ok(fm_backend_choose(&backend));
+
   fm_passes passes = {0};
-  assert_ok(fm_passes_make_for_words(&passes, backend, text, strlen(text), false));
+  assert_ok(fm_passes_make_for_words(&passes, chosen_backend(), text, strlen(text), false));
   assert_last_form(&passes, wanted ? wanted : text, count);
 }
 

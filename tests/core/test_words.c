@@ -2,6 +2,7 @@
 #include "support.h"
 #include "units/edges.h"
 #include "units/letters.h"
+#include "units/tally.h"
 #include "units/words.h"
 
 #include <jansson.h>
@@ -56,6 +57,72 @@ TEST(the_vectors_hold) {
     assert_words(json_string_value(text), json_string_length(text), ids, j);
   }
   json_decref(vectors);
+}
+
+/* Runs of one script or another, long enough to fill vectors and to cross the kernels' pieces. */
+static size_t random_text(rng *random, char *text, size_t room) {
+  static const uint32_t ranges[][2] = {
+      {0, 0x80},        {'a', 26},       {'a', 27},        {0xA0, 0x160},     {0x300, 0x70},
+      {0x430, 0x20},    {0x627, 1},      {0x644, 1},       {0x900, 0x80},     {0xE00, 0x60},
+      {0x2000, 0x70},   {0x3000, 0x400}, {0x4E00, 0x100},  {0xAC00, 0x40},    {0xFDF0, 0x10},
+      {0x1D400, 0x400}, {0x20000, 0x40}, {0xE0000, 0x200}, {0xE000, 0x102000}};
+  size_t length = 0, end = rng_below(random, room - 4), longest = 1U << rng_below(random, 10);
+  while (length < end) {
+    const uint32_t *range = ranges[rng_below(random, rng_below(random, 2) ? 3 : COUNT_OF(ranges))];
+    for (size_t left = 1 + rng_below(random, longest); left-- && length < end;)
+      length += fm_char_write(range[0] + (uint32_t)rng_below(random, range[1]), text + length);
+  }
+  return length;
+}
+
+TEST(every_backend_splits_as_the_reader_does) {
+  static uint32_t ids[MOST_WORDS];
+  for (uint64_t seed = 0; seed < CASES(2000); seed++) {
+    char built[3000];
+    size_t length = random_text(&(rng){seed}, built, seed % 2 ? sizeof built : 100);
+    char *text = memcpy(must_allocate(length, 1), built, length);
+    assert_words(text, length, ids, read_ids(text, length, sizeof built, ids));
+    free(text);
+  }
+}
+
+static bool count_slowly(const char *text, size_t length, fm_trait_counts *counts) {
+  fm_sort last = FM_PLAIN;
+  fm_char each;
+  for (size_t at = 0; at < length; at += each.length) {
+    if (!(each = fm_char_at(text, at, length)).length) return false;
+    fm_traits traits = fm_traits_of(each.code);
+    fm_sort sort = fm_sort_in(traits) == FM_LATIN_TWIN ? FM_LATIN : fm_sort_in(traits);
+    counts->borders += sort != last && !((FM_SET(sort) | FM_SET(last)) & ~FM_RESPELLABLE);
+    last = sort;
+    if (each.length == 1 || sort == FM_PLAIN) continue;
+    counts->sorts[traits % COUNT_OF(counts->sorts)]++;
+    counts->ascii_twins += traits / FM_ASCII_TWIN;
+  }
+  return true;
+}
+
+TEST(every_backend_checks_and_counts_characters) {
+  static const uint8_t edges[] = {'a',  0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC0,
+                                  0xC1, 0xC2, 0xE0, 0xED, 0xF0, 0xF4, 0xF5, 0xFF};
+  for (uint64_t seed = 0; seed < CASES(20000); seed++) {
+    rng random = {seed};
+    char text[2500];
+    size_t length = random_text(&random, text, seed % 8 ? 140 : sizeof text);
+    size_t at = length ? rng_below(&random, length) : 0;
+    for (size_t left = rng_below(&random, 5); left-- && at < length;)
+      text[at++] = (char)edges[rng_below(&random, COUNT_OF(edges))];
+    length -= length && !rng_below(&random, 8);
+    fm_trait_counts wanted = {0};
+    bool valid = count_slowly(text, length, &wanted);
+    FOR_EACH_BACKEND () {
+      const fm_backend *backend;
+      assert_ok(fm_backend_choose(&backend));
+      fm_tally seen;
+      assert_int_equal(fm_take_tally(backend, text, length, &seen) == FLIPMARK_OK, valid);
+      if (valid) assert_memory_equal(&seen.traits, &wanted, sizeof wanted);
+    }
+  }
 }
 
 TEST(bytes_that_are_not_utf8_end_a_word) {
@@ -113,6 +180,8 @@ TEST(a_folded_text_is_the_same_however_it_is_copied) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_vectors_hold),
+      cmocka_unit_test(every_backend_splits_as_the_reader_does),
+      cmocka_unit_test(every_backend_checks_and_counts_characters),
       cmocka_unit_test(bytes_that_are_not_utf8_end_a_word),
       cmocka_unit_test(a_place_takes_in_a_word_and_its_marks),
       cmocka_unit_test(edges_lie_outside_words),

@@ -174,6 +174,8 @@ def sort_and_form(character: str) -> tuple[str, str]:
         return "LATIN" if character.isalpha() else "PLAIN", ""
     if sort := sort_of_space(character):
         return sort, ""
+    if character == "\u201e":
+        return "LOW_QUOTE", ""
     if character in composing():
         return "COMPOSING", ""
     found = compatible_form(character) or han_form(character) or punctuation_form(character)

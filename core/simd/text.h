@@ -1,0 +1,59 @@
+/* What the kernels that read text exchange with their callers. They take it a piece at a time. */
+#pragma once
+
+#include "units/traits.h"
+#include "units/unicode.h"
+
+enum {
+  FM_TEXT_PIECE = 1024,  /* In bytes. */
+  FM_LETTERS_A_BYTE = 5, /* U+FDFA has 15 in its three. */
+  FM_TEXT_SLACK = 80,    /* The entries past an array's end that a kernel may read or spoil. */
+};
+
+typedef struct {
+  size_t letters, spaces, line_feeds, returns, beyond_ascii;
+  size_t wide_gaps; /* A tab or two blanks, after something visible. */
+} fm_byte_counts;
+
+/* Adds a piece's bytes to the counts. */
+typedef void fm_byte_counter(const uint8_t *piece, size_t length, fm_byte_counts *counts);
+
+#define FM_NOT_UTF8 SIZE_MAX
+
+/* Writes a piece's first character, those beyond ASCII, and the neighbours of those. Returns their
+ * number, or FM_NOT_UTF8. */
+typedef size_t fm_sparse_decoder(const uint8_t *piece, size_t length, uint32_t *codes);
+
+/* Of the characters beyond ASCII. */
+typedef struct {
+  size_t sorts[2 * FM_IN_USE]; /* By sort and FM_IN_USE. FM_PLAIN is not counted. */
+  size_t ascii_twins;
+  size_t borders; /* Between alphabets, inside a word. */
+} fm_trait_counts;
+
+/* Adds what the decoder wrote to the counts; the character before it lies at codes[-1]. Writes each
+ * one's traits, or 0 for ASCII, and returns the set of their sorts. */
+typedef uint32_t fm_trait_counter(const uint32_t *codes, size_t count, fm_trait_counts *counts,
+                                  uint32_t *traits);
+
+/* A letter is its code point, with these flags. */
+#define FM_AFTER_BREAK 0x80000000U
+#define FM_UNSPACED 0x40000000U
+
+/* Writes a piece's letters, and returns their number. `after_break` goes on from call to call. */
+typedef size_t fm_letter_folder(const uint8_t *piece, size_t length, bool *after_break,
+                                uint32_t *letters);
+
+/* Writes the ids of the words that start among these letters, and returns their number. It reads
+ * FM_HEAD_LETTERS - 1 letters on either side. */
+typedef size_t fm_word_namer(const uint32_t *letters, size_t count, uint32_t *ids);
+
+/* Copies the text's first characters, pads them for a kernel, and returns their length. */
+static inline size_t fm_take_piece(const char *text, size_t length,
+                                   uint8_t piece[FM_TEXT_PIECE + FM_TEXT_SLACK]) {
+  size_t size = MIN(length, FM_TEXT_PIECE);
+  while (size < length && size > FM_TEXT_PIECE - 3 && fm_is_continuation(text[size])) size--;
+  memcpy(piece, text, size);
+  memset(piece + size, 0x80, FM_TEXT_SLACK);
+  return size;
+}
