@@ -1,10 +1,11 @@
 find_package(Threads REQUIRED)
-# Whoever links it also links a core: the static library, or the Python module's objects.
 add_library(flipmark_audit STATIC line.c log.c log_file.c metrics.c page.c)
 target_include_directories(flipmark_audit PUBLIC . ../include)
 target_link_libraries(flipmark_audit PUBLIC Threads::Threads m)
 if(FLIPMARK_PYTHON)
+  # The module holds the core's objects itself.
   target_compile_definitions(flipmark_audit PRIVATE FLIPMARK_API=)
 else()
+  target_link_libraries(flipmark_audit PUBLIC flipmark_static)
   install(FILES alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/flipmark)
 endif()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from socket import create_server
 from statistics import median
 
 import httpx
@@ -15,6 +16,11 @@ CHAINS: dict[str, dict[str, float]] = {
     "default": {},
     "no truncation": {"top_k": 0, "top_p": 1, "min_p": 0},
 }
+
+
+def spare_port() -> int:
+    with create_server(("127.0.0.1", 0)) as spare:
+        return int(spare.getsockname()[1])
 
 
 @contextmanager
@@ -57,8 +63,10 @@ def speed(client: httpx.Client, tokens: int, chain: dict[str, float]) -> float:
 
 def compare(folder: Path, name: str, model: str, tokens: int) -> None:
     prefixes: list[list[str]] = [[], []]
-    for scheme in ("pf", "green-red"):
+    for scheme in ("pf", "green-red", "words"):
         prefixes.append(["build/flipmark", "wrap", "-k", str(folder / f"{scheme}.key"), "--"])
+    audited = ["--log", str(folder / "audit.jsonl"), "--metrics", str(spare_port()), "--"]
+    prefixes.append(prefixes[2][:-1] + audited)
     with ExitStack() as stack:
         clients = [
             stack.enter_context(serving(prefix, model, folder / f"{index}.sock"))
@@ -76,9 +84,10 @@ def compare(folder: Path, name: str, model: str, tokens: int) -> None:
 def main() -> None:
     folder, model = Path(sys.argv[1]), sys.argv[2]
     print("## llama-server under `flipmark wrap`\n")
-    print("Speed relative to an unwrapped server. Target: within the noise.\n")
-    print("| Model | Chain | Unwrapped, tokens/s | Noise: unwrapped again | `pf` | `green-red` |")
-    print("|---|---|--:|--:|--:|--:|")
+    print("Speed relative to an unwrapped server.\n")
+    print("| Model | Chain | Unwrapped, tokens/s | Noise: unwrapped again ", end="")
+    print("| `pf` | `green-red` | Words | `pf`, log and metrics |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
     compare(folder, "SmolLM2-135M", model, 48)
     compare(folder, "toy", str(folder / "toy.gguf"), 256)
 

@@ -21,24 +21,37 @@ struct llama_vocab;
  * before the draw. Samplers that are added later see only the chosen token.
  *
  * Accept, reset, clone and free the chain as usual. Tokens accepted before the first draw are the
- * prompt. After an end-of-generation token, the next draw starts a new response.
+ * prompt. If it ends as a recent response did, or with an unfinished assistant's turn, the mark
+ * goes on from that text. After an end-of-generation token, the next draw starts a new response.
  *
  * A draw that fails gives the end-of-sequence token, and so does each later one until the chain is
  * reset. flipmark_llama_receipt then returns the cause.
  *
  * The vocabulary is checked against the key, and both must outlive the chain and its clones. A NULL
- * key gives unmarked text, and NULL options give the defaults. On failure the chain is unchanged.
- */
+ * key gives unmarked text, and NULL options give the defaults. With no `memory` in the options, the
+ * process's chains share one. On failure the chain is unchanged. */
 FLIPMARK_LLAMA_CHECKED flipmark_llama_attach(struct llama_sampler *chain,
                                              const struct llama_vocab *vocab,
                                              const flipmark_key *key,
                                              const flipmark_sampler_options *options);
 
-/* The receipt restarts after the first `text` in a response. "" turns that off. The default is
- * "</think>" if that is one token of the vocabulary. */
+/* Makes the `vocabulary` of the options. Without one, each attach spends some milliseconds on its
+ * own. The strings may be NULL, and mean what they do in flipmark_vocabulary_options. */
+FLIPMARK_LLAMA_CHECKED flipmark_llama_vocabulary(const struct llama_vocab *vocab,
+                                                 const char *chat_template,
+                                                 const char *reasoning_end,
+                                                 flipmark_vocabulary **made);
+
+/* The receipt restarts after the first `text` in a response, in place of the model's own end of
+ * reasoning. "" turns that off. Call it between responses. */
 #define FLIPMARK_LLAMA_REASONING_END_LIMIT 63
 FLIPMARK_LLAMA_CHECKED flipmark_llama_set_reasoning_end(struct llama_sampler *chain,
                                                         const char *text);
+
+/* Says that a grammar outside the chain governs its text, so that `ensure` leaves that alone. One
+ * in the chain is noticed. Otherwise `ensure` looks past the chain's temperature and truncation,
+ * but never past its masks, biases and penalties. */
+FLIPMARK_LLAMA_CHECKED flipmark_llama_constrain(struct llama_sampler *chain, bool constrained);
 
 /* Judges the current response, or the one that just ended. Set receipt->size first. */
 FLIPMARK_LLAMA_CHECKED flipmark_llama_receipt(struct llama_sampler *chain,

@@ -14,13 +14,8 @@ static const char *name(const struct llama_sampler *sampler) {
 static void apply(struct llama_sampler *sampler, llama_token_data_array *candidates) {
   mark *self = sampler->ctx;
   if (!*self->error) mark_draw(self, candidates);
-  llama_token_data chosen = *self->error
-                                ? (llama_token_data){.id = llama_vocab_eos(self->reasoning.vocab)}
-                                : candidates->data[candidates->selected];
-  /* With one candidate left, no later sampler can undo the mark. */
-  chosen.p = 1;
-  candidates->data[0] = chosen;
-  *candidates = (llama_token_data_array){.data = candidates->data, .size = 1, .sorted = true};
+  leave_only(candidates, *self->error ? (llama_token_data){.id = llama_vocab_eos(self->vocab)}
+                                      : candidates->data[candidates->selected]);
 }
 
 static void accept(struct llama_sampler *sampler, llama_token token) {
@@ -61,16 +56,42 @@ static mark *find_mark(struct llama_sampler *chain) {
   return first && first->iface == &table.callbacks ? first->ctx : NULL;
 }
 
-static const char *take_steps(mark *self, struct llama_sampler *chain, bool keyed) {
+static const char *take_steps(mark *self, struct llama_sampler *chain) {
   const char *error = NULL;
   for (int i = 0; !error && i < llama_sampler_chain_n(chain); i++)
-    error = mark_add_step(self, llama_sampler_chain_get(chain, i));
-  if (!error && self->greedy && keyed && !self->biases)
-    error = "this key cannot mark greedy decoding; take the greedy sampler out of the chain, or "
-            "use a green-red key";
-  if (error) self->step_count = 0; /* They are still the chain's. */
+    if (!steps_add(&self->steps, llama_sampler_chain_get(chain, i), self->vocab))
+      error = "out of memory";
+  if (!error && steps_end_greedily(&self->steps) && self->key && !self->options.ensure &&
+      !flipmark_key_describe(self->key)->biases_logits)
+    error = "this key cannot mark greedy decoding; take the greedy sampler out of the chain, set "
+            "`ensure` in the options, or use a green-red key";
+  if (error) self->steps.count = 0; /* They are still the chain's. */
   while (!error && llama_sampler_chain_n(chain) > 0) llama_sampler_chain_remove(chain, 0);
   return error;
+}
+
+static const char *configure_with_own_vocabulary(mark *self, const flipmark_key *key,
+                                                 const flipmark_sampler_options *options,
+                                                 const char *reasoning_end) {
+  counted *vocabulary = NULL;
+  const char *error = vocabulary_share(self->vocab, NULL, reasoning_end, &vocabulary);
+  if (!error) error = mark_configure(self, key, options, vocabulary);
+  counted_drop(vocabulary);
+  return error;
+}
+
+/* The caller's struct may be from an earlier release, and so shorter than ours. */
+static const char *configure(mark *self, const flipmark_key *key,
+                             const flipmark_sampler_options *given) {
+  flipmark_sampler_options options = FLIPMARK_SAMPLER_DEFAULTS;
+  if (given && (given->size < offsetof(flipmark_sampler_options, vocabulary) ||
+                given->size > sizeof options))
+    return "the options' size is not one that this library knows; start from "
+           "FLIPMARK_SAMPLER_DEFAULTS, and use the header that came with the library";
+  if (given) memcpy(&options, given, given->size);
+  options.size = sizeof options;
+  return options.vocabulary ? mark_configure(self, key, &options, NULL)
+                            : configure_with_own_vocabulary(self, key, &options, NULL);
 }
 
 const char *flipmark_llama_attach(struct llama_sampler *chain, const struct llama_vocab *vocab,
@@ -79,12 +100,15 @@ const char *flipmark_llama_attach(struct llama_sampler *chain, const struct llam
   if (!is_chain(chain))
     return "flipmark attaches to a chain; make one with llama_sampler_chain_init";
   if (find_mark(chain)) return "flipmark is already in this chain; attach it once";
-  mark *self = malloc(sizeof *self);
+  const char *error = vocabulary_check_key(vocab, key);
+  if (error) return error;
+  mark *self = calloc(1, sizeof *self);
   if (!self) return "out of memory";
-  const char *error = mark_init(self, vocab, key, options);
+  self->vocab = vocab;
+  error = configure(self, key, options);
   if (!error && llama_vocab_eos(vocab) == LLAMA_TOKEN_NULL)
     error = "the vocabulary has no end-of-sequence token, so a failed draw could not stop the text";
-  if (!error) error = take_steps(self, chain, key != NULL);
+  if (!error) error = take_steps(self, chain);
   if (error) {
     destroy(self);
     return error;
@@ -98,7 +122,14 @@ static const char not_attached[] =
 
 const char *flipmark_llama_set_reasoning_end(struct llama_sampler *chain, const char *text) {
   mark *self = find_mark(chain);
-  return self ? reasoning_init(&self->reasoning, self->reasoning.vocab, text) : not_attached;
+  return self ? configure_with_own_vocabulary(self, self->key, &self->options, text) : not_attached;
+}
+
+const char *flipmark_llama_constrain(struct llama_sampler *chain, bool constrained) {
+  mark *self = find_mark(chain);
+  if (!self) return not_attached;
+  self->outer_grammar = self->constrained = constrained;
+  return NULL;
 }
 
 const char *flipmark_llama_receipt(struct llama_sampler *chain, flipmark_receipt *receipt) {

@@ -1,130 +1,103 @@
-/* Becomes another program, with the library that marks its text preloaded. */
+/* Becomes another program, or watches over one, with the library that marks text preloaded. */
 #include "command.h"
 #include "output.h"
 
 #ifdef WRAP_LIBRARY
-#include "allocate.h"
 #include "generate/marking.h"
+#include "wrap/launcher.h"
+#include "wrap/preload.h"
 
+#include <control/control.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <preload/protocol.h>
-#include <stdlib.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { PROBE_SECONDS = 60 };
-
-static bool set_variable(const char *name, const char *value) {
-  bool done = (value ? setenv(name, value, 1) : unsetenv(name)) == 0;
-  if (!done) fail("cannot set %s: %s", name, strerror(errno));
-  return done;
+static bool make_absolute(const char *path, char absolute[PATH_MAX]) {
+  char folder[PATH_MAX] = "";
+  if (*path == '/' || getcwd(folder, sizeof folder)) {
+    if (snprintf(absolute, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", path) < PATH_MAX)
+      return true;
+    errno = ENAMETOOLONG;
+  }
+  fail("cannot use %s: %s", path, strerror(errno));
+  return false;
 }
 
-static bool pass_settings(const arguments *given) {
+static bool read_key(const arguments *given, wrap_settings *settings, flipmark_key **key) {
   const char *path = argument(given, "key");
-  char absolute[PATH_MAX];
   struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-    fail("the program reads the key itself, so %s must be a plain file", path);
+    fail("SIGHUP reads the key again, so %s must be a plain file", path);
     return false;
   }
-  flipmark_sampler_options options = FLIPMARK_SAMPLER_DEFAULTS;
-  flipmark_key *key = NULL;
-  bool usable = marking_prepare(given, &options, &key);
-  flipmark_key_free(key);
-  return usable && set_variable(WRAP_KEY_PATH, realpath(path, absolute) ? absolute : path) &&
-         set_variable(WRAP_PAYLOAD, argument(given, "payload")) &&
-         set_variable(WRAP_REASONING_END, argument(given, "reasoning-end")) &&
-         set_variable(WRAP_PROBE, NULL);
+  return marking_prepare(given, &settings->options, key) && make_absolute(path, settings->key_path);
 }
 
-/* It lies beside the command in a build folder, and in the library folder once installed. */
-static bool find_library(char path[PATH_MAX]) {
-  char self[PATH_MAX];
-  if (!realpath("/proc/self/exe", self)) return false;
-  *strrchr(self, '/') = '\0';
-  const char *folders[] = {".", WRAP_LIBRARY_FOLDER};
-  bool found = false;
-  for (size_t i = 0; i < sizeof folders / sizeof *folders && !found; i++) {
-    char *candidate = formatted("%s/%s/" WRAP_LIBRARY, self, folders[i]);
-    found = realpath(candidate, path);
-    free(candidate);
-  }
-  return found;
-}
-
-static bool preload_library(void) {
-  char path[PATH_MAX];
-  if (!find_library(path)) {
-    fail(WRAP_LIBRARY " is neither beside the command nor in " WRAP_LIBRARY_FOLDER
-                      " from it; install flipmark again");
+static bool read_choices(const arguments *given, wrap_settings *settings) {
+  const char *greedy = argument(given, "greedy"), *end = argument(given, "reasoning-end");
+  settings->refuses_greedy = greedy && strcmp(greedy, "refuse") == 0;
+  if (greedy && !settings->refuses_greedy && strcmp(greedy, "serve") != 0) {
+    fail("--greedy takes 'serve' or 'refuse', not '%s'", greedy);
     return false;
   }
-  if (strpbrk(path, " :")) {
-    fail("the loader cannot preload %s; install flipmark under a path with no space or colon",
-         path);
-    return false;
-  }
-  const char *others = getenv("LD_PRELOAD");
-  char *list = formatted("%s%s%s", others ? others : "", others ? ":" : "", path);
-  bool done = set_variable("LD_PRELOAD", list);
-  free(list);
-  return done;
+  settings->has_reasoning_end = end;
+  if (end) memcpy(settings->reasoning_end, end, strlen(end) + 1);
+  return true;
 }
 
-/* The library answers before the program's own code starts. A program that ignores the library
- * starts with none of the user's arguments, so it serves nothing. */
-static _Noreturn void become_probe(char *program, int answers) {
-  int nothing = open("/dev/null", O_RDONLY);
-  if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(answers, STDOUT_FILENO) >= 0 &&
-      dup2(answers, STDERR_FILENO) >= 0 && setenv(WRAP_PROBE, "1", 1) == 0) {
-    alarm(PROBE_SECONDS);
-    execvp(program, (char *[]){program, "--version", NULL});
-  }
-  dprintf(answers, "%s", strerror(errno));
-  _exit(127);
+static bool is_same_file(const char *first, const char *second) {
+  struct stat one, other;
+  return !stat(first, &one) && !stat(second, &other) && one.st_dev == other.st_dev &&
+         one.st_ino == other.st_ino;
 }
 
-/* The loader goes on without a library that it cannot preload, so ask the library itself. */
-static bool can_be_marked(char *program) {
-  int ends[2];
-  pid_t child = pipe(ends) == 0 ? fork() : -1;
-  if (child < 0) {
-    fail("cannot start %s: %s", program, strerror(errno));
+/* Each marked process opens it again, but a launcher's may start hours from now. */
+static bool try_log(const char *path, wrap_settings *settings) {
+  if (!path) return true;
+  if (is_same_file(path, settings->key_path)) {
+    fail("--log names the key's own file; give it another");
     return false;
   }
-  if (child == 0) become_probe(program, ends[1]);
-  close(ends[1]);
-  char reply[4096];
-  size_t length = 0;
-  for (ssize_t count; (count = read(ends[0], reply + length, sizeof reply - 1 - length)) > 0;)
-    length += (size_t)count;
-  reply[length] = '\0';
-  close(ends[0]);
-  int status = 0;
-  waitpid(child, &status, 0);
+  audit_log *log = audit_log_open(path, NULL, NULL);
+  if (!log) fail("cannot open the log %s: %s", path, strerror(errno));
+  bool opened = log;
+  audit_log_close(log);
+  return opened && make_absolute(path, settings->log_path);
+}
 
-  if (strstr(reply, WRAP_READY)) return true;
-  if (WIFEXITED(status) && WEXITSTATUS(status) == 127) {
-    fail("cannot run %s: %.*s", program, (int)strcspn(reply, "\n"), reply);
-  } else {
-    fail("%s was not started, because its text would not be marked. It must load libllama.so "
-         "itself: a static build, a script or a set-user-id program will not do. Name the binary "
-         "of a llama.cpp that was built with -DBUILD_SHARED_LIBS=ON",
-         program);
-  }
-  return false;
+static bool open_metrics(const char *address, wrap_settings *settings) {
+  const char *error = address ? metrics_listen(address, &settings->metrics_socket) : NULL;
+  if (error) fail("cannot serve the metrics at '%s': %s", address, error);
+  return !error;
+}
+
+/* It waits until there is a handler that reads the key again. */
+static void hold_back_hang_ups(void) {
+  sigset_t hang_up;
+  sigemptyset(&hang_up);
+  sigaddset(&hang_up, SIGHUP);
+  sigprocmask(SIG_BLOCK, &hang_up, NULL);
 }
 
 static int run(const arguments *given) {
   if (!argument(given, "key") || given->operand_count == 0)
     return fail("give a key and a program, as in 'flipmark wrap -k my.key -- llama-server ...'");
+  hold_back_hang_ups();
   char *program = given->operands[0];
-  if (!pass_settings(given) || !preload_library() || !can_be_marked(program)) return EXIT_ERROR;
+  bool launches = argument(given, "launcher");
+  wrap_settings settings = {.options = FLIPMARK_SAMPLER_DEFAULTS, .metrics_socket = -1};
+  flipmark_key *key = NULL;
+  bool ready = read_key(given, &settings, &key) && read_choices(given, &settings) &&
+               preload_library() && (launches || loads_llama_itself(program)) &&
+               try_log(argument(given, "log"), &settings) &&
+               open_metrics(argument(given, "metrics"), &settings);
+  wrap_control *control = ready ? control_create(&settings, key) : NULL;
+  if (ready && !control) fail("cannot share the key with %s: %s", program, strerror(errno));
+  flipmark_key_free(key);
+  if (!control) return EXIT_ERROR;
+  if (launches) return launcher_run(control, given->operands);
   /* The program keeps this process, so signals and the exit status are its own. */
   execvp(program, given->operands);
   return fail("cannot run %s: %s", program, strerror(errno));
@@ -139,8 +112,14 @@ static int run(const arguments *given) {
 
 static const option_spec options[] = {
     {"key", 'k', "FILE", "the key to mark with", false},
+    {"ensure", 0, "N", "spend quality to be detectable by token N, at any temperature", false},
+    {"ensure-depth", 0, "NATS", "how far below the best token --ensure may go", false},
     {"payload", 0, "N", "the number to carry, for a key made with --variants", false},
-    {"reasoning-end", 0, "TEXT", "the log judges what follows this (default </think>)", false},
+    {"greedy", 0, "CHOICE", "'serve' (default) or 'refuse' what cannot be marked", false},
+    {"log", 0, "FILE", "append a line of JSON for each response", false},
+    {"metrics", 0, "[IP:]PORT", "serve /metrics for Prometheus (default IP: loopback)", false},
+    {"launcher", 0, NULL, "PROGRAM writes no text itself, but starts llama-server", false},
+    {"reasoning-end", 0, "TEXT", "the log judges what follows this (default: the model's)", false},
     {NULL, 0, NULL, NULL, false},
 };
 
@@ -151,9 +130,11 @@ const command wrap_command = {
     .description =
         "Runs a stock llama.cpp program, and marks all that it writes. Each response leaves one\n"
         "line on stderr that says whether its mark can be detected, with no text and no secret.\n"
-        "A program that cannot be marked is refused before it starts.",
+        "A program that cannot be marked is refused before it starts.\n"
+        "SIGHUP reads the key again.",
     .options = options,
     .examples = "flipmark wrap -k my.key -- llama-server -m model.gguf --port 8080\n"
+                "flipmark wrap -k my.key --launcher -- sh -c 'exec llama-server -m model.gguf'\n"
                 "flipmark wrap -k sites.key --payload 3 -- llama-cli -m model.gguf\n",
     .run = run,
 };

@@ -11,5 +11,7 @@ add_test(NAME llama_chain
 add_executable(llama_example ${PROJECT_SOURCE_DIR}/examples/llama.c)
 target_link_libraries(llama_example PRIVATE flipmark_llama llama)
 
-add_executable(own_picker own_picker.c)
-target_link_libraries(own_picker PRIVATE llama)
+foreach(program draft_checker own_picker)
+  add_executable(${program} ${program}.c)
+  target_link_libraries(${program} PRIVATE llama)
+endforeach()

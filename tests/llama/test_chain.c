@@ -239,6 +239,47 @@ static void the_receipt_restarts_once_after_reasoning(void **unused) {
   flipmark_key_free(key);
 }
 
+static void short_calls_keep_the_mark(void **unused) {
+  (void)unused;
+  enum { CALL = 5 };
+  flipmark_key *key = load_key("pf");
+  llama_token ids[LENGTH];
+  flipmark_receipt in_calls = {0};
+  for (unsigned written = 0; written < LENGTH; written += CALL) {
+    struct llama_sampler *chain = marked(chain_of(NULL), key);
+    accept_text(chain, "A story in many calls:");
+    for (unsigned i = 0; i < written; i++) llama_sampler_accept(chain, ids[i]);
+    write_tokens(chain, ids, written, written + CALL);
+    in_calls = receipt_of(chain);
+    llama_sampler_free(chain);
+  }
+  assert_int_equal(in_calls.tokens, LENGTH);
+  assert_true(in_calls.log10_p < 0.8 * write_and_detect(marked(chain_of(NULL), key), key).log10_p);
+}
+
+static flipmark_receipt ensure_greedy_chain(struct llama_sampler *chain, bool constrained) {
+  flipmark_key *key = load_key("pf");
+  flipmark_sampler_options options = FLIPMARK_SAMPLER_DEFAULTS;
+  options.ensure = LENGTH;
+  assert_null(flipmark_llama_attach(chain, vocab, key, &options));
+  assert_null(flipmark_llama_constrain(chain, constrained));
+  return write_and_detect(chain, key);
+}
+
+static void ensure_sees_past_cuts_but_spares_grammars(void **unused) {
+  (void)unused;
+  struct llama_sampler *steps[] = {llama_sampler_init_greedy(), llama_sampler_init_temp(0),
+                                   llama_sampler_init_top_k(1)};
+  for (size_t i = 0; i < sizeof steps / sizeof(void *); i++) {
+    flipmark_receipt receipt = ensure_greedy_chain(chain_of(steps[i], NULL), false);
+    assert_true(receipt.verdict == FLIPMARK_MARKED && receipt.moved > 0);
+  }
+  assert_int_equal(ensure_greedy_chain(chain_of(llama_sampler_init_greedy(), NULL), true).moved, 0);
+  struct llama_sampler *grammar = llama_sampler_init_grammar(vocab, "root ::= [^\\t]+", "root");
+  assert_int_equal(
+      ensure_greedy_chain(chain_of(grammar, llama_sampler_init_greedy(), NULL), false).moved, 0);
+}
+
 static void misuse_gets_a_message(void **unused) {
   (void)unused;
   flipmark_receipt receipt = {.size = sizeof receipt};
@@ -276,6 +317,8 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_failure_ends_the_text_until_a_reset),
       cmocka_unit_test(an_end_token_closes_the_response),
       cmocka_unit_test(the_receipt_restarts_once_after_reasoning),
+      cmocka_unit_test(short_calls_keep_the_mark),
+      cmocka_unit_test(ensure_sees_past_cuts_but_spares_grammars),
       cmocka_unit_test(misuse_gets_a_message),
   };
   int failures = cmocka_run_group_tests(tests, NULL, NULL);

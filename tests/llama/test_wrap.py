@@ -2,102 +2,18 @@
 
 import json
 import os
-import queue
 import re
 import shutil
-import signal
-import socket
 import subprocess
 import sys
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
-import openai
 import pytest
 import toy_model
+from wrapped_server import LIGHT, parse_receipt
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="wrap needs Linux")
-RECEIPT = re.compile(r"flipmark: (result=.*?)(?: error=(.*))?$")
-LIGHT = ["-t", "1", "-c", "2048", "--fit", "off"]
-
-
-def parse_receipt(line):
-    found = RECEIPT.search(line)
-    return found and dict(pair.split("=") for pair in found[1].split()) | {"error": found[2]}
-
-
-class Server:
-    def __init__(self, command):
-        with socket.socket() as spare:
-            spare.bind(("127.0.0.1", 0))
-            port = spare.getsockname()[1]
-        command = [*map(str, command), *LIGHT, "--host", "127.0.0.1", "--port", str(port)]
-        self.process = subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
-        )
-        self.http = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=120)
-        self.client = openai.OpenAI(
-            base_url=f"http://127.0.0.1:{port}/v1",
-            api_key="-",
-            http_client=self.http,
-            max_retries=0,
-        )
-        self.lines, self.receipts = [], queue.Queue()
-        self.reader = threading.Thread(target=self.read_log)
-        self.reader.start()
-
-    def read_log(self):
-        for line in self.process.stdout:
-            self.lines.append(line)
-            if receipt := parse_receipt(line):
-                self.receipts.put(receipt)
-
-    def wait_until_ready(self):
-        for _ in range(2400):
-            assert self.process.poll() is None, "".join(self.lines)
-            try:
-                if self.http.get("/health").is_success:
-                    return
-            except httpx.TransportError:
-                pass
-            time.sleep(0.05)
-        pytest.fail("the server never became ready")
-
-    def receipt(self):
-        return self.receipts.get(timeout=20)
-
-    def chat(self, prompt="Go.", model="any", max_tokens=60, extra=None, **options):
-        messages = [{"role": "user", "content": prompt}]
-        return self.client.chat.completions.create(
-            model=model, messages=messages, max_tokens=max_tokens, extra_body=extra, **options
-        )
-
-    def answer(self, *arguments, **options):
-        """One response's text, and its line in the log."""
-        return self.chat(*arguments, **options).choices[0].message.content, self.receipt()
-
-
-@pytest.fixture(scope="module")
-def serve(build):
-    @contextmanager
-    def running(key, *arguments, wrap_options=()):
-        wrap = [build / "flipmark", "wrap", "-k", key, *wrap_options, "--"]
-        server = Server([*wrap, "llama-server", *arguments])
-        try:
-            server.wait_until_ready()
-            yield server
-        finally:
-            server.process.send_signal(signal.SIGTERM)
-            status = server.process.wait(60)
-            server.reader.join()
-        assert status == 0
-        assert server.receipts.empty(), "a response was logged twice"
-
-    return running
 
 
 @pytest.fixture(scope="module")

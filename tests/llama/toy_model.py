@@ -48,6 +48,32 @@ def write(path, chat_template=CHATML):
         [CUE_OPEN_REASONING, "<think>"],
     ):
         rules += [([last], [following]) for last, following in pairwise(script)]
+    writer = gguf.GGUFWriter(path, "llama")
+    convert_model.describe_tokenizer(writer, tokenizer, settings)
+    save_network(writer, ids, rules)
+    return path
+
+
+def write_with_sentencepiece(path):
+    """One whose tokenizer has nothing in common with that, and which splits words in two."""
+    syllables = [first + vowel + last for first in "bdfgk" for vowel in "aeiou" for last in "lmnrs"]
+    starts, endings = ["▁" + each for each in syllables], ["ed", "ing", "ly", "é", ","]
+    special = {"<unk>": gguf.TokenType.UNKNOWN}
+    special |= dict.fromkeys(["<s>", "</s>"], gguf.TokenType.CONTROL)
+    types = special | {f"<0x{byte:02X}>": gguf.TokenType.BYTE for byte in range(256)}
+    types |= dict.fromkeys([*starts, *endings], gguf.TokenType.NORMAL)
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_tokenizer_model("llama")
+    writer.add_token_list(list(types))
+    writer.add_token_types(list(types.values()))
+    writer.add_token_scores([0.0] * len(types))
+    writer.add_chat_template(CHATML)
+    rules = [(list(types), starts), (starts[::2], endings)]
+    save_network(writer, {spelling: index for index, spelling in enumerate(types)}, rules)
+    return path
+
+
+def save_network(writer, ids, rules):
     embedding = np.zeros((len(ids), WIDTH), np.float32)
     output = np.zeros_like(embedding)
     random = np.random.default_rng(0)
@@ -55,13 +81,12 @@ def write(path, chat_template=CHATML):
         embedding[[ids[last] for last in lasts]] = np.eye(WIDTH)[dimension]
         logits = 60 + random.uniform(0, 0.5, len(following))
         output[[ids[token] for token in following], dimension] = logits / np.sqrt(WIDTH)
-    embedding[ids[CUE_NAN]] = np.nan
+    if CUE_NAN in ids:
+        embedding[ids[CUE_NAN]] = np.nan
 
-    writer = gguf.GGUFWriter(path, "llama")
     sizes = dict.fromkeys(["num_hidden_layers", "num_attention_heads", "num_key_value_heads"], 1)
     sizes |= {"hidden_size": WIDTH, "intermediate_size": WIDTH, "max_position_embeddings": 2048}
     convert_model.describe_network(writer, sizes | {"rms_norm_eps": 1e-6, "rope_theta": 1e4})
-    convert_model.describe_tokenizer(writer, tokenizer, settings)
     writer.add_tensor("token_embd.weight", embedding)
     writer.add_tensor("output.weight", output)
     for name in ["output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"]:
@@ -69,4 +94,3 @@ def write(path, chat_template=CHATML):
     for name in ["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"]:
         writer.add_tensor(f"blk.0.{name}.weight", np.zeros((WIDTH, WIDTH), np.float32))
     convert_model.save(writer)
-    return path

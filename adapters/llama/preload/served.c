@@ -1,75 +1,84 @@
 #include "served.h"
-#include "../mark.h"
-#include "protocol.h"
+#include "models.h"
+#include "process.h"
+#include "report.h"
+#include "settings.h"
 
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/queue.h>
-#include <unistd.h>
 
-enum { EXIT_REFUSED = 2 };
+const char GREEDY_REFUSAL[] =
+    "this server marks every response, and cannot mark greedy decoding: use a temperature above 0, "
+    "top_k other than 1, top_p above 0, and min_p below 1";
 
 typedef struct served {
   mark mark;
+  const struct llama_model *model;
+  model_parts parts;
+  audit_settings settings;
   uint64_t family;                     /* Shared with clones, which speculative decoding makes. */
   const struct llama_context *context; /* With `slot`, its place in a server. Or NULL. */
   llama_seq_id slot;
+  llama_token drawn; /* At this position, or LLAMA_TOKEN_NULL. */
   bool unlogged;
-  char line[MARK_ERROR_SIZE + 256]; /* For the log, once the response has been judged. */
+  report report;
   LIST_ENTRY(served) link;
 } served;
 
-static flipmark_key *key;
-static flipmark_sampler_options options = FLIPMARK_SAMPLER_DEFAULTS;
 static sampler_table table;
+static atomic_bool speculates;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, served) everyone;
 static uint64_t families;
 static _Thread_local uint64_t family_without_slot;
 
-static void refuse_on(const char *error) {
-  if (!error) return;
-  fprintf(stderr, "flipmark: stopping, since the text would not be marked: %s\n", error);
-  _exit(EXIT_REFUSED);
+/* What has happened on this thread between a draw and the chain's accepting it. */
+static _Thread_local enum { NOT_DRAWING, DRAWN, DRAWN_UNDER_GRAMMAR } drawing;
+
+static bool cannot_mark(const served *self) {
+  const mark *marking = &self->mark;
+  /* `ensure` keeps its hands off a grammar. */
+  return steps_temperature(&marking->steps) == 0 &&
+         (!marking->options.ensure || marking->outer_grammar) &&
+         !flipmark_key_describe(marking->key)->biases_logits;
 }
 
-static void load_settings(void) {
-  const char *path = getenv(WRAP_KEY_PATH), *payload = getenv(WRAP_PAYLOAD);
-  refuse_on(path ? NULL : "no key was given; start the program with 'flipmark wrap'");
-  refuse_on(flipmark_key_load(path, &key) ? flipmark_last_error() : NULL);
-  if (payload) options.payload = (int32_t)strtol(payload, NULL, 10);
-}
-
-static void announce(void) {
-  const flipmark_key_info *info = flipmark_key_describe(key);
-  fprintf(stderr, "flipmark: marking with key %s (%s)\n", info->id, info->scheme);
+static bool is_unwelcome(const served *self) {
+  return process_control()->settings.refuses_greedy && cannot_mark(self);
 }
 
 /* Only the first end counts: speculative decoding can run on past it, and the server drops that. */
-static void judge_response(served *self) {
-  if (*self->line) return;
-  flipmark_receipt receipt = {.size = sizeof receipt};
-  const char *error = self->mark.error;
-  if (flipmark_sampler_receipt(self->mark.core, &receipt)) error = flipmark_last_error();
-  const char *result = receipt.verdict == FLIPMARK_MARKED ? "detectable"
-                       : receipt.marked                   ? "too-weak"
-                                                          : "unmarked";
-  char slot[32] = "";
-  if (self->context) snprintf(slot, sizeof slot, " slot=%d", self->slot);
-  snprintf(self->line, sizeof self->line,
-           "result=%s key=%s%s tokens=%zu marked=%zu log10_p=%.2f%s%s", result,
-           flipmark_key_describe(key)->id, slot, receipt.tokens, receipt.marked, receipt.log10_p,
-           *error ? " error=" : "", error);
+static void judge_response(served *self, bool refused) {
+  if (*self->report.summary) return;
+  audit_response request = {.model = *self->parts.name ? self->parts.name : NULL,
+                            .settings = self->settings,
+                            .refused = refused,
+                            .reason = cannot_mark(self) ? "greedy decoding" : NULL};
+  request.settings.ensure = self->mark.options.ensure;
+  request.settings.constrained |= self->mark.constrained;
+  report_judge(&self->report, &self->mark, request, self->context ? self->slot : -1);
 }
 
 static void log_response(served *self) {
   if (!self->unlogged) return;
-  judge_response(self);
-  fprintf(stderr, "flipmark: %s\n", self->line);
+  judge_response(self, false);
+  report_send(&self->report);
   self->unlogged = false;
-  *self->line = '\0';
+}
+
+static void drop_parts(const model_parts *parts) {
+  counted_drop(parts->vocabulary);
+  counted_drop(parts->key);
+}
+
+static void take_newest_key(served *self, const flipmark_sampler_options *options) {
+  model_parts before = self->parts;
+  self->parts = models_hold(self->model);
+  self->mark.vocab = self->parts.vocab;
+  if (self->parts.key != before.key)
+    process_refuse_on(
+        mark_configure(&self->mark, self->parts.key->object, options, self->parts.vocabulary));
+  drop_parts(&before);
 }
 
 static const char *name(const struct llama_sampler *sampler) {
@@ -77,18 +86,35 @@ static const char *name(const struct llama_sampler *sampler) {
   return "flipmark";
 }
 
-/* A server must go on, so after a failed draw llama.cpp's own pick stands, and the log says so. */
 static void apply(struct llama_sampler *sampler, llama_token_data_array *candidates) {
   served *self = sampler->ctx;
+  /* A server makes a chain for each request. Another program may keep one for ever. */
+  if (self->mark.stage != MARK_RESPONSE && !self->context) {
+    take_newest_key(self, &self->mark.options);
+    process_refuse_on(is_unwelcome(self) ? GREEDY_REFUSAL : NULL);
+  }
   self->unlogged = true;
-  mark_draw(&self->mark, candidates);
+  /* A server must go on, so after a failed draw llama.cpp's own pick stands, and the log says so.
+   */
+  if (!mark_draw(&self->mark, candidates) && candidates->selected < 0) candidates->selected = 0;
+  llama_token_data chosen = candidates->data[candidates->selected];
+  self->drawn = chosen.id;
+  drawing = DRAWN;
+  /* A draft may be accepted by its probability in the list, whatever was selected. A server that
+   * has no drafts keeps the list, for clients that ask to see it. */
+  if (speculates || !self->context) leave_only(candidates, chosen);
 }
 
 static void accept(struct llama_sampler *sampler, llama_token token) {
   served *self = sampler->ctx;
+  if (self->drawn != LLAMA_TOKEN_NULL && self->drawn != token)
+    mark_note_failure(&self->mark, "the program used another token than the one that was drawn");
+  self->drawn = LLAMA_TOKEN_NULL;
+  self->mark.constrained |= drawing == DRAWN_UNDER_GRAMMAR;
+  drawing = NOT_DRAWING;
   mark_accept(&self->mark, token);
   if (self->mark.stage != MARK_ENDED || !self->unlogged) return;
-  judge_response(self);
+  judge_response(self, false);
   /* A server may yet go back to a clone from before the end, so it logs when the slot is freed. */
   if (!self->context) log_response(self);
 }
@@ -96,12 +122,13 @@ static void accept(struct llama_sampler *sampler, llama_token token) {
 static void reset(struct llama_sampler *sampler) {
   served *self = sampler->ctx;
   log_response(self);
+  self->drawn = LLAMA_TOKEN_NULL;
   mark_reset(&self->mark);
 }
 
 static served *allocate(void) {
   served *self = calloc(1, sizeof *self);
-  refuse_on(self ? NULL : "out of memory");
+  process_refuse_on(self ? NULL : "out of memory");
   return self;
 }
 
@@ -113,11 +140,15 @@ static struct llama_sampler *enlist(served *self) {
   return llama_sampler_init(&table.callbacks, self);
 }
 
-static struct llama_sampler *clone(const struct llama_sampler *sampler) {
+static struct llama_sampler *clone_served(const struct llama_sampler *sampler) {
+  speculates = true; /* A server clones a chain only before it checks a draft. */
   const served *original = sampler->ctx;
   served *copy = allocate();
   *copy = *original;
-  refuse_on(mark_copy(&copy->mark, &original->mark));
+  counted_hold(copy->parts.vocabulary);
+  counted_hold(copy->parts.key);
+  process_refuse_on(mark_copy(&copy->mark, &original->mark));
+  settings_forget();
   return enlist(copy);
 }
 
@@ -129,6 +160,7 @@ static void release(struct llama_sampler *sampler) {
   pthread_mutex_unlock(&lock);
   log_response(self);
   mark_release(&self->mark);
+  drop_parts(&self->parts);
   free(self);
 }
 
@@ -136,16 +168,15 @@ static sampler_table table = {.callbacks = {.name = name,
                                             .accept = accept,
                                             .apply = apply,
                                             .reset = reset,
-                                            .clone = clone,
+                                            .clone = clone_served,
                                             .free = release}};
 
-struct llama_sampler *served_new(const struct llama_vocab *vocab) {
-  static pthread_once_t loaded = PTHREAD_ONCE_INIT, announced = PTHREAD_ONCE_INIT;
-  pthread_once(&loaded, load_settings);
+struct llama_sampler *served_new(const struct llama_model *model) {
   served *self = allocate();
-  refuse_on(mark_init(&self->mark, vocab, key, &options));
-  refuse_on(reasoning_init(&self->mark.reasoning, vocab, getenv(WRAP_REASONING_END)));
-  pthread_once(&announced, announce);
+  self->model = model;
+  self->settings = PLAIN_SETTINGS;
+  self->drawn = LLAMA_TOKEN_NULL;
+  take_newest_key(self, &process_control()->settings.options);
   return enlist(self);
 }
 
@@ -153,9 +184,9 @@ void served_require_any(void) {
   pthread_mutex_lock(&lock);
   bool any = families;
   pthread_mutex_unlock(&lock);
-  refuse_on(any ? NULL
-                : "the program reads logits, but has made no sampler chain for 'wrap' to mark; "
-                  "have it draw through a chain, or call flipmark's own sampler");
+  process_refuse_on(any ? NULL
+                        : "the program reads logits, but has made no sampler chain for 'wrap' to "
+                          "mark; have it draw through a chain, or call flipmark's own sampler");
 }
 
 bool is_served(const struct llama_sampler *sampler) {
@@ -164,22 +195,41 @@ bool is_served(const struct llama_sampler *sampler) {
 
 /* With no seed from the client, llama.cpp makes up 32 bits at each reset, and the operating
  * system's noise is better than that. */
-static bool has_fixed_seed(const struct llama_sampler *step) {
-  if (llama_sampler_get_seed(step) == LLAMA_DEFAULT_SEED) return false;
-  struct llama_sampler *copy = llama_sampler_clone(step);
+static bool has_fixed_seed(const struct llama_sampler *added) {
+  if (llama_sampler_get_seed(added) == LLAMA_DEFAULT_SEED) return false;
+  struct llama_sampler *copy = llama_sampler_clone(added);
   llama_sampler_reset(copy);
-  bool fixed = llama_sampler_get_seed(copy) == llama_sampler_get_seed(step);
+  bool fixed = llama_sampler_get_seed(copy) == llama_sampler_get_seed(added);
   llama_sampler_free(copy);
   return fixed;
 }
 
-void served_add_step(struct llama_sampler *sampler, struct llama_sampler *step) {
-  mark *self = &((served *)sampler->ctx)->mark;
-  refuse_on(mark_add_step(self, step));
-  if (!has_fixed_seed(step)) return;
-  uint64_t seed = llama_sampler_get_seed(step);
-  refuse_on(flipmark_sampler_reseed(self->core, &seed) ? flipmark_last_error() : NULL);
+void served_add_step(struct llama_sampler *sampler, struct llama_sampler *added) {
+  served *self = sampler->ctx;
+  mark *marking = &self->mark;
+  settings_collect(&self->settings);
+  process_refuse_on(steps_add(&marking->steps, added, marking->vocab) ? NULL : "out of memory");
+  settings_forget();
+  marking->outer_grammar = self->settings.constrained;
+  if (!has_fixed_seed(added)) return;
+  marking->options.seeded = true;
+  marking->options.seed = llama_sampler_get_seed(added);
+  if (flipmark_sampler_reseed(marking->core, &marking->options.seed))
+    process_refuse_on(flipmark_last_error());
 }
+
+bool served_is_unwelcome(const struct llama_sampler *sampler) { return is_unwelcome(sampler->ctx); }
+
+void served_log_refusal(struct llama_sampler *sampler) {
+  served *self = sampler->ctx;
+  judge_response(self, true);
+  report_send(&self->report);
+}
+
+bool served_has_just_drawn(void) { return drawing == DRAWN; }
+void served_note_grammar(void) { drawing = DRAWN_UNDER_GRAMMAR; }
+
+void served_expect_drafts(void) { speculates = true; }
 
 void served_slot_changed(const struct llama_context *context, llama_seq_id slot) {
   served *each;

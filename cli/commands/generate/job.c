@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   const job_settings *settings;
   const struct llama_vocab *vocab;
+  flipmark_vocabulary *vocabulary;
   decoder *decoder;
   sequence *sequences;
   size_t sequence_count;
@@ -49,10 +50,10 @@ static bool start_sequence(job *self, sequence *idle) {
   const job_settings *settings = self->settings;
   flipmark_sampler_options options = settings->sampler;
   options.seed += self->started;
+  options.vocabulary = self->vocabulary;
   idle->answer = &self->answers[self->started++];
   idle->chain = llama_sampler_chain_init(llama_sampler_chain_default_params());
   const char *error = flipmark_llama_attach(idle->chain, self->vocab, settings->key, &options);
-  if (!error) error = flipmark_llama_set_reasoning_end(idle->chain, settings->reasoning_end);
   if (error) fail("%s", error);
   return !error;
 }
@@ -121,8 +122,14 @@ static decoder *size_decoder(job *self, model *source) {
 
 int job_run(model *source, const job_settings *settings, answer *answers, size_t count) {
   job self = {settings, llama_model_get_vocab(source), .answers = answers, .count = count};
+  const char *error = flipmark_llama_vocabulary(self.vocab, llama_model_chat_template(source, NULL),
+                                                settings->reasoning_end, &self.vocabulary);
+  if (error) return fail("%s", error);
   self.decoder = size_decoder(&self, source);
-  if (self.sequence_count && !self.decoder) return EXIT_ERROR;
+  if (self.sequence_count && !self.decoder) {
+    flipmark_vocabulary_free(self.vocabulary);
+    return EXIT_ERROR;
+  }
   self.sequences = must_have(calloc(self.sequence_count + 1, sizeof(sequence)));
   self.candidates =
       must_have(calloc((size_t)llama_vocab_n_tokens(self.vocab), sizeof(llama_token_data)));
@@ -136,5 +143,6 @@ int job_run(model *source, const job_settings *settings, answer *answers, size_t
   free(self.sequences);
   free(self.candidates);
   decoder_free(self.decoder);
+  flipmark_vocabulary_free(self.vocabulary);
   return printer_end(&output, self.tokens);
 }

@@ -1,7 +1,9 @@
 #include "marking.h"
+#include "load_keys.h"
 #include "output.h"
 
 #include <flipmark_llama.h>
+#include <options.h>
 #include <string.h>
 
 bool marking_prepare(const arguments *given, flipmark_sampler_options *options,
@@ -15,10 +17,19 @@ bool marking_prepare(const arguments *given, flipmark_sampler_options *options,
   if (!argument_integer(given, "payload", 0, INT32_MAX, &payload)) return false;
   if (argument(given, "payload")) options->payload = (int32_t)payload;
 
-  flipmark_sampler *trial = NULL;
-  bool usable =
-      !(path && flipmark_key_load(path, key)) && !flipmark_sampler_new(*key, options, &trial);
-  if (!usable) fail("%s", flipmark_last_error());
-  flipmark_sampler_free(trial);
-  return usable;
+  uint64_t ensure = 0;
+  if (!argument_integer(given, "ensure", 1, FLIPMARK_TEXT_LIMIT, &ensure) ||
+      !argument_real(given, "ensure-depth", 0.01, 100, &options->ensure_depth))
+    return false;
+  options->ensure = (uint32_t)ensure;
+  if (options->ensure_depth > 0 && !ensure) {
+    fail("--ensure-depth goes with --ensure");
+    return false;
+  }
+
+  if (path) *key = load_key(path);
+  if (path && !*key) return false;
+  const char *error = options_check(*key, options);
+  if (error) fail("%s", error);
+  return !error;
 }

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 static const char advice[] =
-    "A mark needs choices: ask for a longer or more open answer, or raise --temperature.";
+    "A mark needs choices: ask for a longer or more open answer, raise --temperature, or "
+    "use --ensure.";
 
 static double seconds(void) {
   struct timespec now;
@@ -60,6 +61,10 @@ static void add_mark_fields(json_t *object, const job_settings *settings, const 
                       (json_int_t)receipt->tokens, "marked", (json_int_t)receipt->marked, "scored",
                       (json_int_t)receipt->scored, "log10_p", round(100 * receipt->log10_p) / 100)
           : json_null();
+  if (settings->sampler.ensure)
+    json_object_update_new(
+        judged, must_have(json_pack("{sIsf}", "moved", (json_int_t)receipt->moved, "nats_given_up",
+                                    round(100 * receipt->nats_given_up) / 100)));
   json_object_update_new(
       object,
       must_have(json_pack("{ss?ss?soso}", "key", key ? key->id : NULL, "scheme",
@@ -102,8 +107,11 @@ static void print_receipt(const job_settings *settings, const answer *finished) 
           detectable ? "Detectable" : "NOT DETECTABLE", key->id, key->scheme, receipt->marked,
           receipt->tokens, receipt->log10_p);
   if (receipt->tokens < finished->tokens.count)
-    fprintf(stderr, "That leaves out %zu tokens of reasoning.\n",
+    fprintf(stderr, "That leaves out %zu hidden tokens, such as reasoning.\n",
             finished->tokens.count - receipt->tokens);
+  if (settings->sampler.ensure)
+    fprintf(stderr, "To ensure the mark, %zu tokens were moved and %.1f nats given up.\n",
+            receipt->moved, receipt->nats_given_up);
   if (!detectable) fprintf(stderr, "%s\n", advice);
 }
 

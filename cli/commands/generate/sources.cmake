@@ -10,5 +10,8 @@ if(TARGET flipmark_wrap)
   file(RELATIVE_PATH folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   target_compile_definitions(flipmark_cli PRIVATE
     WRAP_LIBRARY="libflipmark_wrap.so" WRAP_LIBRARY_FOLDER="${folder}")
+  file(GLOB sources CONFIGURE_DEPENDS commands/wrap/*.c)
+  target_sources(flipmark_cli PRIVATE ${sources})
+  target_link_libraries(flipmark_cli PUBLIC flipmark_wrap_control)
   add_dependencies(flipmark_command flipmark_wrap)
 endif()
