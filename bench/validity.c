@@ -1,7 +1,7 @@
 /* False positives on human text, by simulation. It prints Markdown.
  *
  *   bench_validity levels SETTING TRIALS TOKENIZER TEXTS.jsonl...
- *   bench_validity spread KEYS TOKENIZER TEXTS.jsonl... */
+ *   bench_validity spread SETTING KEYS TOKENIZER TEXTS.jsonl... */
 #include "tokenizer/open.h"
 #include "toy_model.h"
 
@@ -24,6 +24,15 @@ static const setting SETTINGS[] = {
     {"default", false, {{.scheme = "pf"}}},
     {"whole", true, {{.scheme = "pf"}}},
     {"undetectable", false, {{.scheme = "gumbel", .undetectable = true}}},
+    {"words", false, {{.scheme = "pf", .words = true}}},
+    {"words-whole", true, {{.scheme = "pf", .words = true}}},
+    {"words-ring", false, {{.scheme = "pf", .variants = 2, .words = true}, {.scheme = "gumbel", .context = 3, .words = true}}},
+    {"words-1", false, {{.scheme = "pf", .context = 1, .words = true}}},
+    {"words-1-whole", true, {{.scheme = "pf", .context = 1, .words = true}}},
+    {"green-red", false, {{.scheme = "green-red"}}},
+    {"green-red-whole", true, {{.scheme = "green-red"}}},
+    {"unigram", false, {{.scheme = "unigram"}}},
+    {"unigram-whole", true, {{.scheme = "unigram"}}},
 };
 
 typedef struct {
@@ -33,7 +42,7 @@ typedef struct {
   uint64_t next_seed;
 } rig;
 
-static void quit(const char *subject, const char *problem) {
+static _Noreturn void quit(const char *subject, const char *problem) {
   fprintf(stderr, "bench_validity: %s: %s\n", subject, problem);
   exit(2);
 }
@@ -94,11 +103,14 @@ static const flipmark_result *test_random_passage(rig *self, const json_t *texts
   return result;
 }
 
-static void print_levels(const char *name, size_t trials, const json_t *texts,
+static const setting *setting_named(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
+    if (strcmp(SETTINGS[i].name, name) == 0) return &SETTINGS[i];
+  quit(name, "is not a setting; bench/validity.c lists them");
+}
+
+static void print_levels(const setting *chosen, size_t trials, const json_t *texts,
                          const flipmark_tokenizer *encoding) {
-  const setting *chosen = SETTINGS, *end = SETTINGS + sizeof SETTINGS / sizeof *SETTINGS;
-  while (chosen < end && strcmp(chosen->name, name) != 0) chosen++;
-  if (chosen == end) quit(name, "is not ring, default, whole or undetectable");
   rig trial = rig_new(chosen, encoding);
   rng random = {1};
   size_t flagged[LEVELS] = {0}, cleaned = 0;
@@ -111,7 +123,7 @@ static void print_levels(const char *name, size_t trials, const json_t *texts,
   rig_free(&trial);
   puts("| Setting | Trials | Decided by a cleaned copy | 1e-2 | 1e-3 | 1e-4 | 1e-5 | 1e-6 |\n"
        "|---|--:|--:|--:|--:|--:|--:|--:|");
-  printf("| %s | %zu | %zu |", name, trials, cleaned);
+  printf("| %s | %zu | %zu |", chosen->name, trials, cleaned);
   for (int level = 0; level < LEVELS; level++)
     printf(" %zu of %g |", flagged[level], (double)trials * pow(10, -2 - level));
   putchar('\n');
@@ -122,51 +134,55 @@ static int by_value(const void *left, const void *right) {
   return (*a > *b) - (*a < *b);
 }
 
-static double percent_flagged(rig *self, const json_t *texts) {
-  size_t flagged = 0, count = json_array_size(texts);
-  for (size_t i = 0; i < count; i++) {
+/* One key's luck with a corpus. */
+typedef struct {
+  double flagged; /* The percentage of texts with p <= 0.01. */
+  double shift;   /* Their mean score above chance, in deviations, if the scores are Exp(1). */
+} luck;
+
+static luck luck_with(rig *self, const json_t *texts) {
+  luck found = {0};
+  double count = (double)json_array_size(texts);
+  for (size_t i = 0; i < json_array_size(texts); i++) {
     const json_t *text = json_array_get(texts, i);
     const flipmark_result *result;
     MUST(flipmark_detect_text(self->detector, json_string_value(text), json_string_length(text),
                               &result));
-    flagged += result->p_value <= 0.01;
+    double scored = (double)MAX(result->scored, 1);
+    found.flagged += (result->p_value <= 0.01) * 100 / count;
+    found.shift += (result->score - (double)result->scored) / sqrt(scored) / count;
   }
-  return 100 * (double)flagged / (double)count;
+  return found;
 }
 
-static void print_spread_row(const char *scheme, bool whole, size_t keys, const json_t *texts,
-                             const flipmark_tokenizer *encoding) {
-  rig trial = rig_new(&(setting){.whole = whole, .keys = {{.scheme = scheme}}}, encoding);
-  double *percents = must_allocate(keys, sizeof *percents), sum = 0;
-  size_t above = 0;
+static void print_spread(const setting *chosen, size_t keys, const json_t *texts,
+                         const flipmark_tokenizer *encoding) {
+  rig trial = rig_new(chosen, encoding);
+  double *percents = must_allocate(keys, sizeof *percents), sum = 0, shifts = 0, squares = 0;
   for (size_t i = 0; i < keys; i++) {
     rig_change_keys(&trial);
-    sum += percents[i] = percent_flagged(&trial, texts);
-    above += percents[i] > 1;
+    luck found = luck_with(&trial, texts);
+    sum += percents[i] = found.flagged;
+    shifts += found.shift / (double)keys;
+    squares += found.shift * found.shift / (double)keys;
   }
   qsort(percents, keys, sizeof *percents, by_value);
-  printf("| `%s` | %s | %.3f%% | %.1f%% | %.1f%% | %.1f%% | %zu |\n", scheme,
-         whole ? "`--whole`" : "default", sum / (double)keys, percents[keys / 2],
-         percents[keys * 99 / 100], percents[keys - 1], above);
+  /* Even independent texts would leave this much. */
+  double noise = 1 / (double)json_array_size(texts);
+  puts("| Setting | Mean | Median key | Worst key in 100 | Worst key | Deviation of a key's shift |\n"
+       "|---|--:|--:|--:|--:|--:|");
+  printf("| %s | %.3f%% | %.1f%% | %.1f%% | %.1f%% | %.3f |\n", chosen->name, sum / (double)keys,
+         percents[keys / 2], percents[keys * 99 / 100], percents[keys - 1],
+         sqrt(MAX(squares - shifts * shifts - noise, 0)));
   free(percents);
   rig_free(&trial);
 }
 
-static void print_spread(size_t keys, const json_t *texts, const flipmark_tokenizer *encoding) {
-  puts("| Scheme | Test | Mean | Median key | Worst key in 100 | Worst key | Keys above 1% |\n"
-       "|---|---|--:|--:|--:|--:|--:|");
-  for (const char *const *scheme = (const char *[]){"unigram", "green-red", "pf", NULL}; *scheme;
-       scheme++) {
-    print_spread_row(*scheme, true, keys, texts, encoding);
-    print_spread_row(*scheme, false, keys, texts, encoding);
-  }
-}
-
 int main(int argc, char **argv) {
   bool levels = argc > 5 && strcmp(argv[1], "levels") == 0;
-  if (!levels && !(argc > 4 && strcmp(argv[1], "spread") == 0))
-    quit("usage", "(levels SETTING TRIALS | spread KEYS) TOKENIZER TEXTS.jsonl...");
-  char **rest = argv + 2 + levels, error[TOKENIZER_ERROR_SIZE];
+  if (!levels && !(argc > 5 && strcmp(argv[1], "spread") == 0))
+    quit("usage", "(levels SETTING TRIALS | spread SETTING KEYS) TOKENIZER TEXTS.jsonl...");
+  char **rest = argv + 3, error[TOKENIZER_ERROR_SIZE];
   size_t count = strtoul(rest[0], NULL, 10);
   if (!count) quit(rest[0], "is not a count");
   tokenizer *source = tokenizer_open(rest[1], error);
@@ -176,9 +192,9 @@ int main(int argc, char **argv) {
   flipmark_tokenizer callback = encoder_callback(encoding);
   json_t *texts = read_texts(rest + 2);
   if (levels) {
-    print_levels(argv[2], count, texts, &callback);
+    print_levels(setting_named(argv[2]), count, texts, &callback);
   } else {
-    print_spread(count, texts, &callback);
+    print_spread(setting_named(argv[2]), count, texts, &callback);
   }
   json_decref(texts);
   encoder_free(encoding);
