@@ -26,7 +26,10 @@ static const setting SETTINGS[] = {
     {"undetectable", false, {{.scheme = "gumbel", .undetectable = true}}},
     {"words", false, {{.scheme = "pf", .words = true}}},
     {"words-whole", true, {{.scheme = "pf", .words = true}}},
-    {"words-ring", false, {{.scheme = "pf", .variants = 2, .words = true}, {.scheme = "gumbel", .context = 3, .words = true}}},
+    {"words-ring",
+     false,
+     {{.scheme = "pf", .variants = 2, .words = true},
+      {.scheme = "gumbel", .context = 3, .words = true}}},
     {"words-1", false, {{.scheme = "pf", .context = 1, .words = true}}},
     {"words-1-whole", true, {{.scheme = "pf", .context = 1, .words = true}}},
     {"green-red", false, {{.scheme = "green-red"}}},
@@ -169,7 +172,8 @@ static void print_spread(const setting *chosen, size_t keys, const json_t *texts
   qsort(percents, keys, sizeof *percents, by_value);
   /* Even independent texts would leave this much. */
   double noise = 1 / (double)json_array_size(texts);
-  puts("| Setting | Mean | Median key | Worst key in 100 | Worst key | Deviation of a key's shift |\n"
+  puts("| Setting | Mean | Median key | Worst key in 100 | Worst key | Deviation of a key's shift "
+       "|\n"
        "|---|--:|--:|--:|--:|--:|");
   printf("| %s | %.3f%% | %.1f%% | %.1f%% | %.1f%% | %.3f |\n", chosen->name, sum / (double)keys,
          percents[keys / 2], percents[keys * 99 / 100], percents[keys - 1],

@@ -412,12 +412,12 @@ typedef struct flipmark_reading flipmark_reading;
 /* What to ask a chat model when the real prompt is not known. */
 #define FLIPMARK_NEUTRAL_PROMPT "Write about any topic."
 
-/* Any model with the key's tokenizer will do. A poor one finds less, but the p-value stays valid.
- */
+/* Any model with the key's tokenizer will do, and for a word key any model at all. A poor one finds
+ * less, but the p-value stays valid. */
 typedef struct {
   size_t size;
   void *self;
-  const flipmark_tokenizer *tokenizer; /* The model's own. It is used only to check it. */
+  const flipmark_tokenizer *tokenizer; /* The model's own. For token keys, it is only checked. */
   uint32_t vocabulary;
   uint32_t window; /* The most ids that `read` may be given. */
   /* Runs the model over its prompt, if any, and then these ids. For each position from `first` on,
@@ -425,6 +425,9 @@ typedef struct {
    * Returns NULL, or a message that says why it failed. */
   const char *(*read)(void *self, const flipmark_token *ids, size_t count, size_t first,
                       flipmark_reading *reading);
+  /* What its tokens spell. Word keys need this, and have `tokenizer` encode each text, with no
+   * ends. This and its `self` must then outlive the detector. */
+  const flipmark_vocabulary *spellings;
 } flipmark_model;
 
 /* Call it after adding the keys, one of which at least must suit the model. The model then reads

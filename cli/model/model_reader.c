@@ -17,7 +17,7 @@ struct model_reader {
   chat_frame frame; /* Empty for a raw model. */
   size_t window, prompt_room;
   const char *usual_prompt, *prompt;
-  token_list probe;
+  token_list encoded;
 };
 
 model_reader *model_reader_open(const model_reader_options *options) {
@@ -92,21 +92,24 @@ static const char *read_window(void *opaque, const flipmark_token *ids, size_t c
   return going ? NULL : "llama.cpp could not run it";
 }
 
-static const char *encode_probe(void *opaque, const char *text, size_t length, bool with_ends,
-                                flipmark_tokens *out) {
+static const char *encode_text(void *opaque, const char *text, size_t length, bool with_ends,
+                               flipmark_tokens *out) {
   model_reader *self = opaque;
   (void)with_ends;
-  self->probe.count = 0;
-  model_encode(self->source, text, length, 0, &self->probe);
-  *out = (flipmark_tokens){.ids = self->probe.ids, .count = self->probe.count};
+  self->encoded.count = 0;
+  model_encode(self->source, text, length, 0, &self->encoded);
+  *out = (flipmark_tokens){.ids = self->encoded.ids, .count = self->encoded.count};
   return NULL;
 }
 
 flipmark_status model_reader_attach(model_reader *self, flipmark_detector *detector) {
-  flipmark_tokenizer own = {sizeof own, self, encode_probe};
-  flipmark_model callback = {
-      sizeof callback,        self,       &own, (uint32_t)vocabulary_of(self),
-      (uint32_t)self->window, read_window};
+  flipmark_tokenizer own = {sizeof own, self, encode_text};
+  flipmark_model callback = {.size = sizeof callback,
+                             .self = self,
+                             .tokenizer = &own,
+                             .vocabulary = (uint32_t)vocabulary_of(self),
+                             .window = (uint32_t)self->window,
+                             .read = read_window};
   return flipmark_detector_set_model(detector, &callback);
 }
 
@@ -115,6 +118,6 @@ void model_reader_close(model_reader *self) {
   decoder_free(self->reader);
   model_close(self->source);
   free(self->frame.before);
-  free(self->probe.ids);
+  free(self->encoded.ids);
   free(self);
 }

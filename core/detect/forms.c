@@ -90,15 +90,11 @@ bool fm_form_is_light(const fm_forms *forms, fm_form form) {
   return form.pass && fm_pass_is_light(&forms->passes[form.family], form.pass);
 }
 
-static const fm_pass *pass_of(const fm_forms *forms, fm_form form) {
-  return &forms->passes[form.family].forms[form.pass];
-}
-
 flipmark_status fm_form_split(fm_forms *forms, fm_form form, const flipmark_tokenizer *tokenizer,
                               bool with_places, flipmark_tokens *units) {
   *units = (flipmark_tokens){.ids = forms->query.ids, .count = forms->query.count};
   if (fm_forms_are_ids(forms)) return FLIPMARK_OK;
-  const fm_pass *pass = pass_of(forms, form);
+  const fm_pass *pass = fm_pass_of(forms, form);
   if (tokenizer) return fm_encode(tokenizer, pass->text, pass->length, with_places, units);
   TRY(fm_words_split(&forms->words, forms->backend, pass->text, pass->length));
   *units = (flipmark_tokens){.ids = forms->words.ids.data, .count = forms->words.count};
@@ -131,7 +127,7 @@ size_t fm_form_end_byte(const fm_forms *forms, fm_form form, const flipmark_toke
                         size_t count) {
   if (!count) return 0;
   if (count == units->count) return forms->query.length;
-  const char *text = pass_of(forms, form)->text;
+  const char *text = fm_pass_of(forms, form)->text;
   return offset_back(forms, form,
                      form.family == FM_WORDS ? end_of_words(forms, text, count)
                                              : units->ends[count - 1]);

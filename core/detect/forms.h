@@ -44,4 +44,8 @@ size_t fm_form_end_byte(const fm_forms *forms, fm_form form, const flipmark_toke
                         size_t count);
 void fm_forms_free(fm_forms *forms);
 
+static inline const fm_pass *fm_pass_of(const fm_forms *forms, fm_form form) {
+  return &forms->passes[form.family].forms[form.pass];
+}
+
 static inline bool fm_forms_are_ids(const fm_forms *forms) { return !forms->query.text; }

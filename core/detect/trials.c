@@ -155,10 +155,12 @@ static flipmark_status try_family(fm_trials *trials, fm_ring_entry *first, fm_fa
   return FLIPMARK_OK;
 }
 
-static flipmark_status read_with_model(fm_trials *trials, const fm_ring_entry *entry,
+static flipmark_status read_with_model(fm_trials *trials, fm_form form,
                                        const flipmark_tokens *units) {
-  (void)entry;
-  return fm_model_test_read(trials->model, units->ids, units->count);
+  if (form.family != FM_WORDS) return fm_model_test_read(trials->model, units->ids, units->count);
+  const fm_pass *pass = fm_pass_of(&trials->forms, form);
+  return fm_model_test_read_words(trials->model, pass->text, pass->length, units->ids,
+                                  units->count);
 }
 
 static bool is_helped_with(const fm_trials *trials, const fm_ring_entry *entry,
@@ -180,7 +182,7 @@ static flipmark_status try_model(fm_trials *trials, fm_ring_entry *first, fm_fam
     form = (fm_form){family, fm_last_heavy_pass(&trials->forms.passes[family])};
   flipmark_tokens units;
   TRY(split_form(trials, first, form, false, &units));
-  TRY(read_with_model(trials, first, &units));
+  TRY(read_with_model(trials, form, &units));
   for (fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
     if (is_helped_with(trials, entry, first))
       TRY(try_variants(trials, entry, (fm_trial){.form = form, .by_model = true}));
@@ -217,7 +219,7 @@ flipmark_status fm_trials_return_to(fm_trials *trials, const fm_ring_entry *entr
   TRY(split_form(trials, entry, entry->best.form, true, units));
   if (units->count != entry->best.units)
     return FAIL(TOKENIZER, "the tokenizer split one text in two ways; turn off its dropout");
-  return entry->best.by_model ? read_with_model(trials, entry, units)
+  return entry->best.by_model ? read_with_model(trials, entry->best.form, units)
                               : fm_key_test_set_key(&trials->test, entry->key);
 }
 

@@ -37,7 +37,11 @@ static const char *read_bigrams(void *self, const flipmark_token *ids, size_t co
 }
 
 static flipmark_model model_of(bigram_model *model) {
-  return (flipmark_model){sizeof(flipmark_model), model, NULL, TOY_VOCABULARY, 128, read_bigrams};
+  return (flipmark_model){.size = sizeof(flipmark_model),
+                          .self = model,
+                          .vocabulary = TOY_VOCABULARY,
+                          .window = 128,
+                          .read = read_bigrams};
 }
 
 static flipmark_detector *helped_detector(const flipmark_key *key, bigram_model *model,

@@ -1,5 +1,6 @@
 #include "detect/model/model_test.h"
 #include "detect/costs.h"
+#include "detect/model/word_rivals.h"
 #include "detect/repeats.h"
 #include "detect/view.h"
 
@@ -7,9 +8,6 @@
 #include <stdlib.h>
 
 static const double WHOLE_SHARE = 0.7, WINDOWS_SHARE = 0.1;
-
-/* The model is read at a temperature of 1 / this. Power hardly changes from 1 to 1.6. */
-static const double SHARPNESS = 1.3;
 
 /* Windows are tested by Chernoff's bound at the first of these tilts, in nats a point, so that a
  * sum of scores is a log p. A good model's points are worth more, and spans are drawn at the best.
@@ -24,6 +22,7 @@ typedef struct {
 
 struct fm_model_test {
   flipmark_model model;
+  flipmark_tokenizer tokenizer; /* With no `encode`, it cannot read words. */
   char fingerprint[FM_NAME_SIZE];
   bool whole;
   fm_points table;
@@ -32,6 +31,11 @@ struct fm_model_test {
   bool has_read;
   fm_buffer ids;
   flipmark_reading reading;
+  fm_buffer word_lists;
+
+  const flipmark_token *units; /* The tokens or words that were last asked for. */
+  const fm_shortlist *lists;
+  size_t count;
 
   uint32_t context; /* That the rest is for. 0: none yet. */
   size_t scored;
@@ -41,14 +45,16 @@ struct fm_model_test {
 
 flipmark_status fm_model_test_new(const flipmark_model *model, const fm_key_test *plain,
                                   fm_model_test **test) {
-  CHECK_SIZE(model, flipmark_model);
+  flipmark_model own = {0};
+  TAKE_STRUCT(&own, model, flipmark_model, spellings);
   REQUIRE(model->read);
   if (model->window < 2) return FAIL(ARGUMENT, "the model's window must hold at least 2 tokens");
   char fingerprint[FM_NAME_SIZE] = "";
   if (model->tokenizer) TRY(fm_fingerprint(model->tokenizer, fingerprint));
   fm_model_test *made = *test = calloc(1, sizeof *made);
   if (!made) return FAIL_MEMORY();
-  made->model = *model;
+  made->model = own;
+  if (own.tokenizer && own.spellings) made->tokenizer = *own.tokenizer;
   memcpy(made->fingerprint, fingerprint, sizeof fingerprint);
   made->whole = plain->whole;
   made->reading.work.backend = plain->backend;
@@ -61,12 +67,13 @@ flipmark_status fm_model_test_new(const flipmark_model *model, const fm_key_test
 }
 
 static bool is_plain_race(const flipmark_key *key) {
-  return key->scheme->races && !key->info.seed_bits && !key->info.words;
+  return key->scheme->races && !key->info.seed_bits;
 }
 
 bool fm_model_test_helps(const fm_model_test *test, const flipmark_key *key) {
-  return test && is_plain_race(key) &&
-         (!key->info.fingerprint || strcmp(key->fingerprint, test->fingerprint) == 0);
+  if (!test || !is_plain_race(key)) return false;
+  if (key->info.words) return test->tokenizer.encode != NULL;
+  return !key->info.fingerprint || strcmp(key->fingerprint, test->fingerprint) == 0;
 }
 
 flipmark_status fm_model_test_suits(const fm_model_test *test, const flipmark_key *key) {
@@ -75,6 +82,10 @@ flipmark_status fm_model_test_suits(const fm_model_test *test, const flipmark_ke
     return FAIL(ARGUMENT,
                 "a model helps only pf and gumbel keys that are not undetectable, and key %s is "
                 "none; leave the model out",
+                key->id);
+  if (key->info.words)
+    return FAIL(ARGUMENT,
+                "key %s marks words, so the model must come with its tokenizer and its spellings",
                 key->id);
   return FAIL(TOKENIZER,
               "the model's tokenizer has the fingerprint %s, but key %s needs %s; use a model with "
@@ -85,11 +96,12 @@ flipmark_status fm_model_test_suits(const fm_model_test *test, const flipmark_ke
 
 void fm_model_test_forget(fm_model_test *test) { test->has_read = false; }
 
-flipmark_status fm_model_test_read(fm_model_test *test, const flipmark_token *ids, size_t count) {
+static flipmark_status run_model(fm_model_test *test, const flipmark_token *ids, size_t count) {
   size_t bytes = count * sizeof *ids;
   if (test->has_read && count == test->reading.count &&
       (!count || memcmp(ids, test->ids.data, bytes) == 0))
     return FLIPMARK_OK;
+  test->has_read = false;
   test->context = 0;
   TRY(fm_buffer_reserve(&test->ids, bytes));
   if (count) memcpy(test->ids.data, ids, bytes);
@@ -98,25 +110,49 @@ flipmark_status fm_model_test_read(fm_model_test *test, const flipmark_token *id
   return FLIPMARK_OK;
 }
 
+flipmark_status fm_model_test_read(fm_model_test *test, const flipmark_token *ids, size_t count) {
+  TRY(run_model(test, ids, count));
+  if (test->units != test->ids.data) test->context = 0;
+  test->units = test->ids.data;
+  test->lists = test->reading.shortlists.data;
+  test->count = count;
+  return FLIPMARK_OK;
+}
+
+flipmark_status fm_model_test_read_words(fm_model_test *test, const char *text, size_t length,
+                                         const flipmark_token *words, size_t count) {
+  flipmark_tokens tokens;
+  TRY(fm_encode(&test->tokenizer, text, length, false, &tokens));
+  TRY(run_model(test, tokens.ids, tokens.count));
+  TRY(fm_buffer_reserve(&test->word_lists, count * sizeof(fm_shortlist)));
+  fm_list_word_rivals(&test->reading, test->model.spellings, (const uint32_t *)words, count,
+                      test->word_lists.data);
+  test->context = 0;
+  test->units = words;
+  test->lists = test->word_lists.data;
+  test->count = count;
+  return FLIPMARK_OK;
+}
+
 /* Returns the token's class, and each rival's share of the rivals' weight. */
 static size_t weigh_rivals(const fm_shortlist *list, size_t position, double shares[FM_RIVALS]) {
   double mass = 0;
-  for (size_t i = 0; i < list->count; i++) mass += shares[i] = exp(SHARPNESS * list->gaps[i]);
+  for (size_t i = 0; i < list->count; i++)
+    mass += shares[i] = exp((double)FM_SHARPNESS * list->gaps[i]);
   for (size_t i = 0; i < list->count; i++) shares[i] /= mass;
-  return fm_class_of(SHARPNESS * list->own_gap - log(mass), position);
+  return fm_class_of((double)FM_SHARPNESS * list->own_gap - log(mass), position);
 }
 
 /* Positions with one context share their rivals' waits, so only the first is scored. */
 static flipmark_status choose_positions(fm_model_test *test, const flipmark_key *key) {
   if (test->context == key->info.context) return FLIPMARK_OK;
   test->context = 0;
-  const flipmark_reading *reading = &test->reading;
   size_t contexts;
-  TRY(fm_buffer_reserve(&test->positions, reading->count * sizeof(uint32_t)));
+  TRY(fm_buffer_reserve(&test->positions, test->count * sizeof(uint32_t)));
   uint32_t *positions = test->positions.data;
-  fm_runs runs = {reading->ids,      reading->count - MIN(reading->count, 1),
+  fm_runs runs = {test->units,       test->count - MIN(test->count, 1),
                   key->info.context, false,
-                  key->salt,         reading->progress};
+                  key->salt,         test->reading.progress};
   TRY(fm_find_repeats(&runs, &test->sums, positions, &contexts, NULL));
   TRY(fm_buffer_reserve(&test->sums, (contexts + 1) * sizeof(double)));
   TRY(fm_buffer_reserve(&test->awards, contexts * sizeof(award)));
@@ -124,7 +160,7 @@ static flipmark_status choose_positions(fm_model_test *test, const flipmark_key 
   test->scored = 0;
   for (size_t i = 0; i < contexts; i++) {
     uint32_t position = positions[i] + 1;
-    const fm_shortlist *list = fm_shortlist_at(reading, position);
+    const fm_shortlist *list = &test->lists[position];
     if (!list->count) continue;
     double shares[FM_RIVALS];
     test->law.counts[weigh_rivals(list, position, shares)]++;
@@ -135,18 +171,18 @@ static flipmark_status choose_positions(fm_model_test *test, const flipmark_key 
 }
 
 /* The waits of the token and then of its rivals, by scoring each after a copy of the context. */
-static void find_waits(const flipmark_reading *reading, const fm_scoring *how, size_t position,
+static void find_waits(const fm_model_test *test, const fm_scoring *how, size_t position,
                        double waits[1 + FM_RIVALS]) {
-  const fm_shortlist *list = fm_shortlist_at(reading, position);
+  const fm_shortlist *list = &test->lists[position];
   flipmark_token pairs[(1 + FM_RIVALS) * (FM_MOST_CONTEXT + 1)];
   uint32_t ends[1 + FM_RIVALS];
   for (uint32_t i = 0; i <= list->count; i++) {
     ends[i] = i * (how->context + 1) + how->context;
-    memcpy(pairs + ends[i] - how->context, reading->ids + position - how->context,
+    memcpy(pairs + ends[i] - how->context, test->units + position - how->context,
            how->context * sizeof *pairs);
-    pairs[ends[i]] = i ? list->rivals[i - 1] : reading->ids[position];
+    pairs[ends[i]] = i ? list->rivals[i - 1] : test->units[position];
   }
-  reading->work.backend->score_race(how, pairs, ends, list->count + 1, waits);
+  test->reading.work.backend->score_race(how, pairs, ends, list->count + 1, waits);
   for (size_t i = 0; i <= list->count; i++) waits[i] = -log1p(-exp(-MAX(waits[i], 1e-15)));
 }
 
@@ -170,10 +206,10 @@ static flipmark_status score_text(fm_model_test *test, const flipmark_key *key, 
   fm_scoring how = fm_scoring_of(key, variant);
   long total = 0;
   for (size_t i = 0; i < test->scored; i++) {
-    const fm_shortlist *list = fm_shortlist_at(&test->reading, positions[i]);
+    const fm_shortlist *list = &test->lists[positions[i]];
     double shares[FM_RIVALS], waits[1 + FM_RIVALS], rest = INFINITY;
     size_t kind = weigh_rivals(list, positions[i], shares);
-    find_waits(&test->reading, &how, positions[i], waits);
+    find_waits(test, &how, positions[i], waits);
     for (size_t j = 0; j < list->count; j++) rest = MIN(rest, waits[1 + j] / shares[j]);
     int points = fm_points_for(&test->table.classes[kind], waits[0], rest);
     total += points;
@@ -196,8 +232,8 @@ static fm_view view_at_tilt(fm_model_test *test, const flipmark_key *key, size_t
                               .sums = sums,
                               .count = test->scored},
                    .positions = test->positions.data,
-                   .end = test->reading.count,
-                   .text_length = test->reading.count,
+                   .end = test->count,
+                   .text_length = test->count,
                    .context = key->info.context,
                    .of_words = key->info.words,
                    .ln_price = -log(WINDOWS_SHARE)};
@@ -250,6 +286,7 @@ void fm_model_test_free(fm_model_test *test) {
   if (!test) return;
   fm_reading_free(&test->reading);
   fm_buffer_free(&test->ids);
+  fm_buffer_free(&test->word_lists);
   fm_buffer_free(&test->positions);
   fm_buffer_free(&test->awards);
   fm_buffer_free(&test->sums);

@@ -22,6 +22,9 @@ bool fm_model_test_helps(const fm_model_test *test, const flipmark_key *key);
 void fm_model_test_forget(fm_model_test *test);
 /* Runs the model, unless these are the ids that it last read. */
 flipmark_status fm_model_test_read(fm_model_test *test, const flipmark_token *ids, size_t count);
+/* The same for a text's words, whose ids are borrowed. */
+flipmark_status fm_model_test_read_words(fm_model_test *test, const char *text, size_t length,
+                                         const flipmark_token *words, size_t count);
 /* These mirror detect/key_test.h. The outcome has paid for its share, and its score is in nats. */
 flipmark_status fm_model_test_variant(fm_model_test *test, const flipmark_key *key,
                                       uint32_t variant, fm_outcome *outcome);

@@ -7,6 +7,9 @@
 
 enum { FM_RIVALS = 15 };
 
+/* The model is read at a temperature of 1 / this. Power hardly changes from 1 to 1.6. */
+#define FM_SHARPNESS 1.3F
+
 typedef struct {
   flipmark_token rivals[FM_RIVALS];
   float gaps[FM_RIVALS]; /* A rival's logit less the greatest rival's. */
