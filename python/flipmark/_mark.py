@@ -1,33 +1,36 @@
 """What the adapters share: a mark that replaces some of a model's methods until it is removed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from ._key import Key
-from ._sampler import Rule, Sampler
+from ._sampler import Sampler
+from ._vocabulary import Memory
 
-# Reasoning models end their hidden text with this token.
-REASONING_END = "</think>"
+# One for the process, so that an answer is carried on under a new mark, or a model loaded again.
+RECENT_RESPONSES = Memory()
+
+# An engine does not know that a logits processor enforces a grammar, but its class's name says so.
+_SIGNS_OF_GRAMMAR = ("grammar", "outlines", "formatenforcer", "llguidance", "prefixconstrained")
+
+
+def has_grammar(processors: Iterable[object]) -> bool:
+    names = " ".join(f"{kind.__module__}.{kind.__name__}" for kind in map(type, processors))
+    return any(sign in names.lower() for sign in _SIGNS_OF_GRAMMAR)
 
 
 class Mark:
-    """`payload` may be changed between calls."""
+    """`payload` may be changed between calls. `options` are for each response's Sampler."""
 
-    def __init__(
-        self, key: Key | None, payload: int | None, rule: Rule | None, warm_up_bits: float
-    ) -> None:
+    def __init__(self, key: Key | None, payload: int | None, **options: Any) -> None:
         self.payload = payload
-        self._key, self._rule, self._warm_up_bits = key, rule, warm_up_bits
+        self._key, self._options = key, options
         self._new_sampler()  # Refuses bad settings now, and not at the first call.
 
     def _new_sampler(self, **settings: Any) -> Sampler:
-        return Sampler(
-            self._key,
-            payload=self.payload,
-            rule=self._rule,
-            warm_up_bits=self._warm_up_bits,
-            **settings,
-        )
+        memory = None if self._key is None else RECENT_RESPONSES
+        options = {"payload": self.payload, "memory": memory, **self._options, **settings}
+        return Sampler(self._key, **options)
 
     def _attach(self, model: Any, hooks: dict[str, Callable[..., Any]]) -> None:
         # The hooks are bound methods, so a deep copy of the model gets a mark of its own.

@@ -264,17 +264,3 @@ def test_the_models_tokenizer_must_be_the_keys(model, text_key):
         watermark(model, text_key)
     with watermark(model, text_key, tokenizer=HUB_NAME):
         assert detect(text_key, generate(model)[0])
-
-
-def test_hidden_reasoning_is_left_out_of_the_receipt(model):
-    from tokenizers import Tokenizer, models, pre_tokenizers
-
-    tokenizer = Tokenizer(models.BPE({"?": 0, "</think>": 1}, [], unk_token="?"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-
-    def stop_thinking(ids, scores):
-        return scores.index_fill(1, torch.tensor([1]), 99) if ids.shape[1] == 5 + 70 else scores
-
-    with watermark(model, KEY, tokenizer=tokenizer) as mark:
-        generate(model, logits_processor=[stop_thinking])
-    assert (mark.receipts[0].tokens, mark.receipts[0].verdict) == (9, "too-short")
