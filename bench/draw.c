@@ -3,6 +3,7 @@
 #include "bare_maximum.h"
 #include "llama_chains.h"
 #include "stopwatch.h"
+#include "toy_vocabulary.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -31,6 +32,11 @@ typedef enum {
   GREEN_CHAIN,
   CGZ,
   SEEDED,
+  WORDS,
+  WORDS_CHAIN,
+  COOL,
+  COOL_WORDS,
+  ENSURED,
   LLAMA_CHAIN,
   LLAMA_PLAIN,
   LLAMA_TOP_P,
@@ -58,6 +64,11 @@ static const struct {
     [GREEN_CHAIN] = {"`green-red`, the three cuts", "green-red", 1, 40, 0.95, 0.05},
     [CGZ] = {"`cgz`", "cgz", 1, 0, 1, 0},
     [SEEDED] = {"`gumbel`, undetectable", "gumbel", 1, 0, 1, 0},
+    [WORDS] = {"`pf` on words", "pf", 1, 0, 1, 0},
+    [WORDS_CHAIN] = {"`pf` on words, the three cuts", "pf", 1, 40, 0.95, 0.05},
+    [COOL] = {"`pf` at 0.7", "pf", 0.7, 0, 1, 0},
+    [COOL_WORDS] = {"`pf` on words at 0.7", "pf", 0.7, 0, 1, 0},
+    [ENSURED] = {"`pf` at 0.7 with `ensure`, always pushing", "pf", 0.7, 0, 1, 0},
     [LLAMA_CHAIN] = {"llama.cpp, the three cuts", NULL, 1, 40, 0.95, 0.05},
     [LLAMA_PLAIN] = {"llama.cpp, no cut", NULL, 1, 0, 1, 0},
     [LLAMA_TOP_P] = {"llama.cpp, top-p 0.95", NULL, 1, 0, 0.95, 0},
@@ -142,10 +153,16 @@ static double time_work(const char *backend, work_kind kind, const row_set *rows
   options.top_p = works[kind].top_p;
   options.min_p = works[kind].min_p;
   options.warm_up_bits = 0;
-  flipmark_key *key = works[kind].scheme ? seeded_key(1, .scheme = works[kind].scheme,
-                                                      .undetectable = kind == SEEDED,
-                                                      .vocabulary = (uint32_t)rows->width)
-                                         : NULL;
+  bool words = kind == WORDS || kind == WORDS_CHAIN || kind == COOL_WORDS;
+  flipmark_vocabulary *vocabulary =
+      words || kind == ENSURED ? toy_vocabulary(rows->width, NULL, 0) : NULL;
+  options.vocabulary = vocabulary;
+  options.ensure = kind == ENSURED ? 100 : 0;
+  flipmark_key *key =
+      works[kind].scheme
+          ? seeded_key(1, .scheme = works[kind].scheme, .undetectable = kind == SEEDED,
+                       .words = words, .vocabulary = (uint32_t)rows->width)
+          : NULL;
   job work = {backend, new_sampler(key, options), {0}, key && key->info.seed_bits, {1}};
   flipmark_token opening[16];
   toy_continue(work.sampler, &work.random, 0.1, opening, COUNT_OF(opening));
@@ -163,6 +180,7 @@ static double time_work(const char *backend, work_kind kind, const row_set *rows
   free(memory);
   flipmark_sampler_free(work.sampler);
   flipmark_key_free(key);
+  flipmark_vocabulary_free(vocabulary);
   return sum > 0 ? sum / (double)rows->count : NAN;
 }
 
@@ -186,14 +204,16 @@ static void report(const char *backend, const row_set *sets, size_t set_count) {
   double draw = times[PF][USUAL],
          fastest_chain = fmin(times[LLAMA_CHAIN][USUAL], times[LLAMA_PLAIN][USUAL]);
   printf("\n| Zipf %d | Ratio | Target | |\n|---|--:|---|---|\n", TARGET_WIDTH);
-  print_target("`pf` over a bare maximum", draw / times[BARE][USUAL], 3, true);
+  print_target("`pf` over a bare maximum", draw / times[BARE][USUAL], 1.6, true);
   print_target("llama.cpp's fastest sampling chain over `pf`", fastest_chain / draw, 10, false);
   print_target("The three cuts, llama.cpp over ours",
                times[LLAMA_CHAIN][USUAL] / times[CHAIN][USUAL], 5, false);
   print_target("Top-p over no cut", times[TOP_P][USUAL] / draw, 3, true);
   print_target("Flat over Zipf", times[PF][FLAT] / draw, 3, true);
-  print_target("`green-red` over `pf`", times[GREEN][USUAL] / draw, 1.5, true);
-  print_target("`cgz` over `pf`", times[CGZ][USUAL] / draw, 5, true);
+  print_target("`green-red` over `pf`", times[GREEN][USUAL] / draw, 1.4, true);
+  print_target("`cgz` over `pf`", times[CGZ][USUAL] / draw, 4, true);
+  print_target("Words over tokens", times[WORDS][USUAL] / draw, 2, true);
+  print_target("`ensure` over a plain draw", times[ENSURED][USUAL] / times[COOL][USUAL], 1.3, true);
 }
 
 static void report_memory(const row_set *rows) {

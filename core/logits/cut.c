@@ -42,7 +42,7 @@ static float find_edge(const fm_backend *backend, const fm_row *row, float least
   return most;
 }
 
-float fm_top_k_floor(const fm_backend *backend, const fm_row *row, uint32_t k) {
+static float top_k_floor(const fm_backend *backend, const fm_row *row, uint32_t k) {
   float least = -FLT_MAX;
   if (!k || k >= row->count) return least;
   if (k <= row->groups) {
@@ -71,7 +71,7 @@ static float min_p_floor(const fm_row *row, double min_p) {
 
 fm_cut fm_cut_of(const fm_backend *backend, const fm_row *row,
                  const flipmark_sampler_options *options) {
-  float by_rank = fm_top_k_floor(backend, row, options->top_k),
+  float by_rank = top_k_floor(backend, row, options->top_k),
         by_odds = min_p_floor(row, options->min_p);
   return (fm_cut){backend, row, options->top_p, by_rank, MAX(by_rank, by_odds)};
 }

@@ -11,8 +11,6 @@ typedef struct {
   float floor;       /* Of top-k and min-p together. */
 } fm_cut;
 
-/* The k-th greatest value. */
-float fm_top_k_floor(const fm_backend *backend, const fm_row *row, uint32_t k);
 fm_cut fm_cut_of(const fm_backend *backend, const fm_row *row,
                  const flipmark_sampler_options *options);
 /* Whether top-p keeps a value from cut->floor up. This is exact, and cheaper than its floor. */

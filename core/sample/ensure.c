@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_RIVALS = 32 };
+enum { MOST_RIVALS = 16 };
 /* A response that repeats this many of its prompt's tokens is quoting it. */
 enum { QUOTED_RUN = 4 };
 /* Softmax gathers as much evidence as Permute-and-Flip does when it is this much hotter. */

@@ -47,18 +47,51 @@ void fm_score_pairs(const fm_backend *backend, const fm_units *units, uint32_t v
   if (count) units->key->scheme->scorer(backend)(&how, ids, ends, count, scores);
 }
 
+/* Floors are taken from a ladder, since finding the k-th greatest value would cost as much as a
+ * draw. */
+enum { RUNGS = 32 };
+
+typedef struct {
+  float peak, step;
+} ladder;
+
+static float rung_of(const ladder *floors, int rung) {
+  return floors->peak - floors->step * (float)rung;
+}
+
+/* The deepest rung that at most `most` of the values reach, or else 0. */
+static int deepest_rung(const fm_backend *backend, const ladder *floors, int below,
+                        const float *values, size_t count, size_t most) {
+  int rung = 0;
+  if (backend->count_reaching(values, count, rung_of(floors, below)) <= most) return below;
+  while (below - rung > 1) {
+    int middle = (rung + below) / 2;
+    *(backend->count_reaching(values, count, rung_of(floors, middle)) <= most ? &rung : &below) =
+        middle;
+  }
+  return rung;
+}
+
 void fm_find_candidates(const fm_backend *backend, const fm_row *row, float floor, uint32_t most,
                         fm_candidates *found) {
+  const ladder floors = {row->peak, (row->peak - floor) / RUNGS};
   uint32_t indices[FM_SHORTLIST];
-  size_t count = backend->collect(row, floor, row->peak, most, found->values, indices);
-  if (count > most) {
-    floor = fm_top_k_floor(backend, row, most);
-    count = backend->collect(row, floor, row->peak, most, found->values, indices);
+  int rung = deepest_rung(backend, &floors, RUNGS, row->tops, row->groups, most);
+  size_t count;
+  for (;; rung = rung * 3 / 4) {
+    float least = rung == RUNGS ? floor : rung_of(&floors, rung);
+    count = backend->collect(row, least, row->peak, FM_SHORTLIST, found->values, indices);
+    if (count <= FM_SHORTLIST || !rung) break;
   }
-  /* Ties at the edge are left out, unless there is nothing else. */
-  if (count > most && floor < row->peak)
-    count =
-        backend->collect(row, nextafterf(floor, INFINITY), row->peak, most, found->values, indices);
-  found->count = MIN(count, most);
-  for (size_t i = 0; i < found->count; i++) found->tokens[i] = fm_row_id(row, indices[i]);
+  count = MIN(count, FM_SHORTLIST);
+  for (size_t i = count; i % 64; i++) found->values[i] = -INFINITY;
+  if (count > most) rung = deepest_rung(backend, &floors, rung, found->values, count, most);
+  float least = rung == RUNGS ? floor : rung_of(&floors, rung);
+  found->edge = rung == RUNGS && count <= most ? -INFINITY : least;
+  found->count = 0;
+  for (size_t i = 0; i < count && found->count < most; i++) {
+    found->values[found->count] = found->values[i];
+    found->tokens[found->count] = fm_row_id(row, indices[i]);
+    found->count += found->values[i] >= least;
+  }
 }

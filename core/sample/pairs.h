@@ -4,7 +4,7 @@
 #include "key/key.h"
 #include "sample/transcript.h"
 
-enum { FM_MOST_CANDIDATES = 64 };
+enum { FM_MOST_CANDIDATES = 48 };
 
 /* A token may change the stem of the last word, or begin the next one. */
 typedef enum { FM_LAST_UNIT, FM_NEXT_UNIT, FM_NO_PAIR } fm_side;
@@ -38,11 +38,12 @@ void fm_score_pairs(const fm_backend *backend, const fm_units *units, uint32_t v
 /* The likeliest entries of a row, in no order. */
 typedef struct {
   size_t count;
+  float edge; /* -inf, or if some were left out for want of room, the greatest that one can be. */
   float values[FM_SHORTLIST];
   flipmark_token tokens[FM_MOST_CANDIDATES];
 } fm_candidates;
 
-/* Takes those from `floor` up, or if there are more than `most`, about that many of the greatest.
+/* Takes those from `floor` up, or if there are more than `most`, nearly that many of the greatest.
  */
 void fm_find_candidates(const fm_backend *backend, const fm_row *row, float floor, uint32_t most,
                         fm_candidates *found);

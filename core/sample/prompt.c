@@ -13,7 +13,8 @@ enum { OPENER_TOKENS = 8 };
 static const double PRESUMED_SURPRISAL = 0.5;
 
 static uint64_t hash_tail(const flipmark_sampler *sampler, const char *text, size_t length) {
-  uint64_t words[TAIL / 8] = {0}, hash = sampler->key->salt ^ sampler->history.variant;
+  uint64_t words[TAIL / 8] = {0}, hash = sampler->key->salt ^ sampler->history.variant ^
+                                         (uint64_t)MIN(length, TAIL) << 32;
   memcpy(words, text + length - MIN(length, TAIL), MIN(length, TAIL));
   for (size_t i = 0; i < COUNT_OF(words); i++) hash = fm_hash_step(hash, words[i]);
   return hash;

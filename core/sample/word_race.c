@@ -6,7 +6,9 @@
 /* Candidates further below the best than this, in nats, hold too little evidence to be worth a
  * clock. */
 static const double DEPTH = 11;
-enum { SLOTS = 4 * FM_MOST_CANDIDATES, NEW_CLOCK = INT32_MAX };
+/* A row is flat if more candidates than can have clocks lie this near the best. */
+static const double FLAT_DEPTH = 2.5;
+enum { POOL = 12, SLOTS = 256, NEW_CLOCK = INT32_MAX };
 
 /* For each pair, 0 or one more than its runner's place. */
 typedef struct {
@@ -69,37 +71,64 @@ static void wind_clocks(fm_word_race *race, const fm_backend *backend) {
   }
 }
 
-static void enter(fm_word_race *race, const fm_cut *cut) {
-  const fm_row *row = cut->row;
-  fm_candidates found;
-  fm_find_candidates(cut->backend, row,
-                     (float)MAX(cut->floor, row->peak - DEPTH * row->temperature),
-                     FM_MOST_CANDIDATES, &found);
-  float least = surely_kept(cut, &found);
+/* Each runner is known by its entry in `names`. */
+static void enter(fm_word_race *race, const fm_backend *backend, const fm_candidates *found,
+                  const flipmark_token *names, float least) {
   race->contexts[FM_LAST_UNIT] = hash_context(&race->units, FM_LAST_UNIT);
   race->contexts[FM_NEXT_UNIT] = hash_context(&race->units, FM_NEXT_UNIT);
   bool one_context = race->contexts[FM_LAST_UNIT] == race->contexts[FM_NEXT_UNIT];
-  roster names = {{0}};
+  roster slots = {{0}};
   race->count = 0;
-  for (size_t i = 0; i < found.count; i++) {
-    flipmark_token token = found.tokens[i];
-    float value = found.values[i];
-    fm_pair pair = fm_pair_of(&race->units, race->transcript, token);
+  for (size_t i = 0; i < found->count; i++) {
+    float value = found->values[i];
+    fm_pair pair = fm_pair_of(&race->units, race->transcript, found->tokens[i]);
     if (pair.side == FM_NO_PAIR || value < least) continue;
     if (one_context) pair.side = FM_NEXT_UNIT;
-    uint8_t *slot = slot_of(&names, race, pair);
+    uint8_t *slot = slot_of(&slots, race, pair);
     const fm_runner *rival = *slot ? &race->runners[*slot - 1] : NULL;
     if (rival &&
-        (value < rival->value || (value == rival->value && token > race->tokens[*slot - 1])))
+        (value < rival->value || (value == rival->value && names[i] > race->tokens[*slot - 1])))
       continue;
     if (!rival) *slot = (uint8_t)++race->count;
-    race->tokens[*slot - 1] = token;
+    race->tokens[*slot - 1] = names[i];
     race->runners[*slot - 1] = (fm_runner){.pair = pair, .clock = NEW_CLOCK, .value = value};
   }
-  read_dial(race, &names, FM_LAST_UNIT);
-  read_dial(race, &names, FM_NEXT_UNIT);
-  wind_clocks(race, cut->backend);
+  read_dial(race, &slots, FM_LAST_UNIT);
+  read_dial(race, &slots, FM_NEXT_UNIT);
+  wind_clocks(race, backend);
   race->entered = true;
+}
+
+/* A loser's r was above this share of what was left of it. */
+static void run_on(fm_runner *runner, double share) {
+  runner->now_used =
+      MAX(runner->now_used, share >= 1 ? 1 : runner->used + (1 - runner->used) * share);
+}
+
+static fm_entry draw_for_pool(const fm_cut *cut, fm_draw draw, uint32_t place) {
+  draw.noise.message[draw.noise.length++] = place;
+  return fm_run_race(cut, &draw, NULL);
+}
+
+static fm_entry pick_from_pool(fm_word_race *race, const fm_cut *cut, const fm_draw *draw) {
+  fm_candidates pool = {.count = POOL};
+  fm_entry entries[POOL];
+  flipmark_token places[POOL];
+  double shares[POOL];
+  for (uint32_t i = 0; i < POOL; i++) {
+    entries[i] = draw_for_pool(cut, *draw, i + 1);
+    pool.tokens[i] = entries[i].token;
+    places[i] = (flipmark_token)i;
+    shares[i] = fm_uniform(fm_stream_word(&draw->noise, i));
+  }
+  enter(race, cut->backend, &pool, places, 0);
+  for (size_t i = 0; i < race->count; i++) shares[race->tokens[i]] = exp(-race->runners[i].bonus);
+  flipmark_token winner = 0;
+  for (flipmark_token i = 1; i < POOL; i++) winner = shares[i] < shares[winner] ? i : winner;
+  for (size_t i = 0; i < race->count; i++)
+    run_on(&race->runners[i], race->tokens[i] == winner ? 1 : shares[winner]);
+  race->pool_winner = (uint32_t)winner + 1;
+  return entries[winner];
 }
 
 /* The engine is asking again, so the runners may have been masked or cut since. */
@@ -114,13 +143,7 @@ static void read_values_again(fm_word_race *race, const fm_cut *cut) {
   }
 }
 
-fm_entry fm_word_race_pick(const fm_cut *cut, const fm_draw *draw) {
-  fm_word_race *race = draw->picker;
-  if (race->entered) {
-    read_values_again(race, cut);
-  } else {
-    enter(race, cut);
-  }
+static fm_entry run(fm_word_race *race, const fm_cut *cut, const fm_draw *draw) {
   fm_head_start start = {.tokens = race->tokens, .count = race->count, .score = -INFINITY};
   const size_t count = race->count;
   double levels[FM_MOST_CANDIDATES];
@@ -137,12 +160,32 @@ fm_entry fm_word_race_pick(const fm_cut *cut, const fm_draw *draw) {
   }
   fm_entry winner = fm_run_race(cut, draw, &start);
   for (size_t i = 0; i < count; i++) {
-    fm_runner *runner = &race->runners[i];
-    double ran = exp(levels[i] - start.score), share = draw->permute_and_flip ? ran : -expm1(-ran);
-    double used = race->tokens[i] == winner.token ? 1 : runner->used + (1 - runner->used) * share;
-    runner->now_used = MAX(runner->now_used, MIN(used, 1));
+    double ran = exp(levels[i] - start.score);
+    run_on(&race->runners[i], race->tokens[i] == winner.token ? 1
+                              : draw->permute_and_flip        ? ran
+                                                              : -expm1(-ran));
   }
   return winner;
+}
+
+fm_entry fm_word_race_pick(const fm_cut *cut, const fm_draw *draw) {
+  fm_word_race *race = draw->picker;
+  /* The place that won says nothing of its own noise, so that alone need be asked again. */
+  if (race->entered && race->pool_winner) return draw_for_pool(cut, *draw, race->pool_winner);
+  if (race->entered) {
+    read_values_again(race, cut);
+    return run(race, cut, draw);
+  }
+  const fm_row *row = cut->row;
+  fm_candidates found;
+  fm_find_candidates(cut->backend, row,
+                     (float)MAX(cut->floor, row->peak - DEPTH * row->temperature),
+                     FM_MOST_CANDIDATES, &found);
+  race->pool_winner = 0;
+  if (fm_row_level(row, found.edge) > -FLAT_DEPTH && !race->row_is_partial)
+    return pick_from_pool(race, cut, draw);
+  enter(race, cut->backend, &found, found.tokens, surely_kept(cut, &found));
+  return run(race, cut, draw);
 }
 
 flipmark_status fm_word_race_record(const fm_word_race *race, fm_clocks *clocks, size_t position) {

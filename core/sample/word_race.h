@@ -1,6 +1,9 @@
 /* The race under a word key. The likeliest candidate of each pair runs on that pair's clock, and
  * all others on fresh noise. Who runs on which depends on the logits and the text, never on the
- * noise, so the draw is exactly softmax or Permute-and-Flip. */
+ * noise, so the draw is exactly softmax or Permute-and-Flip.
+ *
+ * In a flat row the likeliest few hold little of the mass. There a pool of tokens is drawn fresh,
+ * each by the rule, and the clocks pick one of them evenly. */
 #pragma once
 
 #include "sample/clocks.h"
@@ -21,10 +24,13 @@ typedef struct {
   const fm_clocks *clocks;
   uint32_t variant;
 
+  bool row_is_partial; /* It holds the winner under the draw's own noise, but not under a pool's. */
+
   bool entered;
+  uint32_t pool_winner; /* From 1. 0 if there was no pool. */
   size_t count;
   uint64_t contexts[2];
-  flipmark_token tokens[FM_MOST_CANDIDATES];
+  flipmark_token tokens[FM_MOST_CANDIDATES]; /* In a pool, their places in it. */
   fm_runner runners[FM_MOST_CANDIDATES];
 } fm_word_race;
 

@@ -102,6 +102,8 @@ typedef struct {
   /* Lists the entries from `least` to `most`, in order. Returns room + 1 if there are more. */
   size_t (*collect)(const fm_row *row, float least, float most, size_t room, float *values,
                     uint32_t *indices);
+  /* The values are padded with -inf to a multiple of 64. */
+  size_t (*count_reaching)(const float *values, size_t count, float least);
   /* The least of `values` whose greater ones weigh under `target`. */
   float (*select)(const float values[FM_SHORTLIST], const float *weights, size_t count,
                   float target);

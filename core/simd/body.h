@@ -25,6 +25,7 @@
       .raise_tops = raise_tops,                                                                    \
       .weigh = weigh,                                                                              \
       .collect = collect,                                                                          \
+      .count_reaching = count_reaching,                                                            \
       .select = select_edge,                                                                       \
       .race = race,                                                                                \
       .paint = paint,                                                                              \

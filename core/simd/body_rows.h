@@ -247,6 +247,12 @@ static size_t collect(const fm_row *row, float least, float most, size_t room, f
   return count;
 }
 
+static size_t count_reaching(const float *values, size_t count, float least) {
+  size_t found = 0;
+  for (size_t first = 0; first < count; first += 64) found += (size_t)__builtin_popcountll(which_reach(values + first, least));
+  return found;
+}
+
 /* Comparing all pairs has no branch to mispredict, and on a shortlist that beats partitioning. */
 static float select_edge(const float values[FM_SHORTLIST], const float *weights, size_t count,
                          float target) {

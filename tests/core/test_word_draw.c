@@ -139,6 +139,54 @@ TEST(whole_responses_follow_their_exact_law_over_keys) {
   flipmark_vocabulary_free(vocabulary);
 }
 
+/* Too many near equals for clocks. The engine refuses every seventh, and asks again. */
+TEST(a_flat_row_is_drawn_exactly_and_marked) {
+  enum {
+    WORDS = 700,
+    LIKELY = 140,
+    CLASSES = 5,
+    STEPS = 3,
+    FLAT_CELLS = CLASSES * CLASSES * CLASSES
+  };
+  flipmark_vocabulary *vocabulary = toy_vocabulary(WORDS, NULL, 0);
+  flipmark_key *key = seeded_key(0, .words = true, .context = 1);
+  float offered[WORDS], legal[LIKELY];
+  double levels[LIKELY], each[LIKELY], by_class[CLASSES] = {0}, chances[FLAT_CELLS],
+                                       counts[FLAT_CELLS] = {0};
+  for (size_t i = 0; i < WORDS; i++) offered[i] = -0.3F * (float)(i % CLASSES);
+  for (size_t i = 0; i < LIKELY; i++) levels[i] = legal[i] = i % 7 ? offered[i] : -INFINITY;
+  exact_chances(true, levels, LIKELY, each);
+  for (size_t i = 0; i < LIKELY; i++) by_class[i % CLASSES] += each[i];
+  for (size_t cell = 0; cell < FLAT_CELLS; cell++)
+    chances[cell] = by_class[cell % CLASSES] * by_class[cell / CLASSES % CLASSES] *
+                    by_class[cell / CLASSES / CLASSES];
+  const flipmark_logits first = dense(offered, LIKELY), second = dense(legal, LIKELY),
+                        wide = dense(offered, WORDS);
+  flipmark_token token;
+  for (uint64_t seed = 0; seed < CASES(6000); seed++) {
+    reseed_key(key, seed);
+    flipmark_sampler *sampler = word_sampler(key, vocabulary, seeded_options(seed));
+    size_t cell = 0;
+    for (size_t step = 0; step < STEPS; step++) {
+      assert_ok(flipmark_sampler_accept(sampler, 0)); /* So the same clocks run each time. */
+      assert_ok(flipmark_sampler_choose(sampler, &first, &token));
+      assert_ok(flipmark_sampler_sample(sampler, &second, &token));
+      cell = cell * CLASSES + (size_t)token % CLASSES;
+    }
+    counts[cell]++;
+    flipmark_sampler_free(sampler);
+  }
+  assert_between(ln_p_of_fit(counts, chances, FLAT_CELLS), LN_P_OF_A_MISFIT, 0);
+
+  flipmark_sampler *sampler = word_sampler(key, vocabulary, seeded_options(1));
+  for (size_t step = 0; step < 60; step++)
+    assert_ok(flipmark_sampler_sample(sampler, &wide, &token));
+  assert_between(receipt_of(sampler).log10_p, -INFINITY, -15);
+  flipmark_sampler_free(sampler);
+  flipmark_key_free(key);
+  flipmark_vocabulary_free(vocabulary);
+}
+
 /* Pieces of words, of characters and of a script with no spaces, which are the likeliest tokens. */
 static const char *const PIECES[] = {"s",
                                      "ing",
@@ -221,6 +269,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_marked_vectors_are_drawn),
       cmocka_unit_test(whole_responses_follow_their_exact_law_over_keys),
+      cmocka_unit_test(a_flat_row_is_drawn_exactly_and_marked),
       cmocka_unit_test(the_receipt_is_the_detector_s_verdict_on_the_text),
       cmocka_unit_test(a_word_key_needs_a_vocabulary_and_a_plain_race),
   };
