@@ -105,6 +105,7 @@ flipmark_status flipmark_sampler_new(const flipmark_key *key,
   made->history =
       (fm_history){.key = key, .backend = backend, .variant = (uint32_t)MAX(own.payload, 0)};
   made->transcript = (fm_transcript){.vocabulary = own.vocabulary,
+                                     .is_kept = own.vocabulary || own.memory,
                                      .reads_words = fm_marks_words(made),
                                      .reads_layout = own.ensure};
   made->work.backend = backend;

@@ -105,6 +105,10 @@ static void read_words(fm_transcript *transcript, fm_spelling spelled, fm_page *
 }
 
 flipmark_status fm_transcript_push(fm_transcript *transcript, flipmark_token token) {
+  if (!transcript->is_kept) {
+    transcript->count++;
+    return FLIPMARK_OK;
+  }
   const flipmark_vocabulary *vocabulary = transcript->vocabulary;
   fm_spelling spelled = fm_spell(vocabulary, &token);
   fm_page now = *fm_page_now(transcript);

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
   const flipmark_vocabulary *vocabulary; /* May be NULL. */
+  bool is_kept;                          /* If not, every position shares the first page. */
   bool reads_words, reads_layout;
   size_t count;
   fm_buffer pages;   /* One more than there are tokens. */
@@ -39,7 +40,7 @@ flipmark_status fm_transcript_push(fm_transcript *transcript, flipmark_token tok
 void fm_transcript_cut(fm_transcript *transcript, size_t count);
 
 static inline fm_page *fm_page_at(const fm_transcript *transcript, size_t position) {
-  return (fm_page *)transcript->pages.data + position;
+  return (fm_page *)transcript->pages.data + (transcript->is_kept ? position : 0);
 }
 static inline fm_page *fm_page_now(const fm_transcript *transcript) {
   return fm_page_at(transcript, transcript->count);

@@ -41,3 +41,11 @@ else()
   set_target_properties(test_memory PROPERTIES EXCLUDE_FROM_ALL ON)
   set_tests_properties(test_memory PROPERTIES DISABLED ON)
 endif()
+
+# A program that was built on the first release's header, against today's shared library.
+add_executable(first_header first_header.c)
+target_include_directories(first_header SYSTEM BEFORE PRIVATE ../fixtures/header-0.1.0)
+target_link_libraries(first_header PRIVATE $<TARGET_LINKER_FILE:flipmark> PkgConfig::cmocka)
+add_dependencies(first_header flipmark)
+set_property(TARGET first_header APPEND PROPERTY BUILD_RPATH ${PROJECT_BINARY_DIR})
+add_test(NAME first_header COMMAND first_header)

@@ -1,6 +1,7 @@
 /* Each allocation of the core fails in turn. The call says so, and trying again gives what a run
  * with no failure gives. The sanitized build checks that nothing leaks. */
 #include "support.h"
+#include "toy_vocabulary.h"
 
 static long countdown;
 
@@ -96,9 +97,49 @@ TEST(any_allocation_may_fail) {
   }
 }
 
+static double write_words(const flipmark_key *key, const flipmark_vocabulary *vocabulary) {
+  flipmark_sampler_options options = seeded_options(1);
+  options.vocabulary = vocabulary;
+  options.temperature = 0.5;
+  options.ensure = 50;
+  flipmark_sampler *sampler;
+  flipmark_token ids[LENGTH] = {0};
+  float values[TOY_VOCABULARY];
+  flipmark_logits logits = dense(values, TOY_VOCABULARY);
+  assert_ok_at_last(flipmark_memory_new(&options.memory));
+  assert_ok_at_last(flipmark_sampler_new(key, &options, &sampler));
+  for (size_t i = 20; i < LENGTH; i++) {
+    if (i == 20 || i == 50) assert_ok_at_last(flipmark_sampler_reset(sampler));
+    if (i == 20 || i == 50) assert_ok_at_last(flipmark_sampler_read_prompt(sampler, ids, i));
+    toy_logits(&(rng){i << 32}, 6, values);
+    assert_ok_at_last(flipmark_sampler_sample(sampler, &logits, &ids[i]));
+  }
+  flipmark_receipt receipt = {.size = sizeof receipt};
+  assert_ok_at_last(flipmark_sampler_receipt(sampler, &receipt));
+  flipmark_sampler_free(sampler);
+  flipmark_memory_free(options.memory);
+  return receipt.log10_p + receipt.nats_given_up;
+}
+
+TEST(any_allocation_of_a_continued_and_ensured_word_draw_may_fail) {
+  flipmark_key *key = seeded_key(1, .words = true);
+  flipmark_vocabulary *vocabulary = toy_vocabulary(TOY_VOCABULARY, NULL, 0);
+  double wanted = write_words(key, vocabulary);
+  long failing = 0;
+  do {
+    countdown = ++failing;
+    assert_true(write_words(key, vocabulary) == wanted);
+  } while (countdown == 0);
+  countdown = 0;
+  assert_true(failing > 25);
+  flipmark_vocabulary_free(vocabulary);
+  flipmark_key_free(key);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(any_allocation_may_fail),
+      cmocka_unit_test(any_allocation_of_a_continued_and_ensured_word_draw_may_fail),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -92,6 +92,24 @@ TEST(fingerprint) {
   assert_string_equal(found, string(vectors, "fingerprint_of_ids_0_to_59"));
 }
 
+static const char *note_probe(void *self, const char *text, size_t length, bool with_ends,
+                              flipmark_tokens *out) {
+  static const flipmark_token ids[60];
+  const char *probe = string(vectors, "splitting_probe");
+  (void)with_ends;
+  *(bool *)self |= length == strlen(probe) && memcmp(text, probe, length) == 0;
+  *out = (flipmark_tokens){ids, NULL, length > 10 ? 60 : 1};
+  return NULL;
+}
+
+TEST(splitting_probe) {
+  bool was_encoded = false;
+  char found[FM_NAME_SIZE];
+  assert_ok(fm_splitting(
+      &(flipmark_tokenizer){sizeof(flipmark_tokenizer), &was_encoded, note_probe}, found));
+  assert_true(was_encoded);
+}
+
 TEST(waits) {
   const json_t *each;
   FOR_EACH_VECTOR(each, "waits") {
@@ -240,13 +258,10 @@ int main(void) {
   const char *key_file = string(vectors, "key_file");
   MUST(flipmark_key_parse(key_file, strlen(key_file), &pf_key));
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(key_ids),
-      cmocka_unit_test(fingerprint),
-      cmocka_unit_test(waits),
-      cmocka_unit_test(green_lists),
-      cmocka_unit_test(subkeys_and_digit_noise),
-      cmocka_unit_test(texts),
-      cmocka_unit_test(blocks),
+      cmocka_unit_test(key_ids),         cmocka_unit_test(fingerprint),
+      cmocka_unit_test(splitting_probe), cmocka_unit_test(waits),
+      cmocka_unit_test(green_lists),     cmocka_unit_test(subkeys_and_digit_noise),
+      cmocka_unit_test(texts),           cmocka_unit_test(blocks),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
