@@ -10,11 +10,6 @@ add_library(flipmark_cli STATIC ${sources})
 target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands/serve)
 target_link_libraries(flipmark_cli PUBLIC
   flipmark_text_objects flipmark_bpe flipmark_static PkgConfig::command_libraries Threads::Threads m)
-# Where libiconv is installed, its header hides the C library's.
-find_library(iconv_library iconv)
-if(iconv_library)
-  target_link_libraries(flipmark_cli PUBLIC ${iconv_library})
-endif()
 
 add_executable(flipmark_command main.c)
 set_target_properties(flipmark_command PROPERTIES OUTPUT_NAME flipmark)

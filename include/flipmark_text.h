@@ -94,6 +94,24 @@ FLIPMARK_CHECKED flipmark_check(flipmark_checker *checker, const flipmark_query 
 FLIPMARK_CHECKED flipmark_check_text(flipmark_checker *checker, const char *text, size_t length,
                                      const flipmark_finding **finding);
 
+/* A zero or NULL field takes its default. */
+typedef struct {
+  size_t size;
+  const char *format;   /* By default, the content tells. "text" tests the bytes as they are. */
+  const char *field;    /* A column, or a JSON path such as a.b[].c. */
+  const char *encoding; /* Of text that does not declare its own: UTF-8. */
+  const void *bytes;    /* The file's contents, if you have them. The path then only names it. */
+  size_t length;
+} flipmark_file_options;
+
+/* Returning false ends the work. */
+typedef bool flipmark_report(void *self, const flipmark_finding *finding);
+/* Reports each text of a document, corpus, archive or folder, in order. What cannot be read is
+ * reported too, as a finding with an error. The call itself fails only for what would befall every
+ * text, such as a missing tokenizer. */
+FLIPMARK_CHECKED flipmark_check_file(flipmark_checker *checker, const char *path,
+                                     const flipmark_file_options *options, flipmark_report *report,
+                                     void *self);
 FLIPMARK_API void flipmark_checker_free(flipmark_checker *checker);
 
 #ifdef __cplusplus

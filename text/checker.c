@@ -166,7 +166,7 @@ static flipmark_query query_of(const document_item *item, size_t one_of) {
   } else {
     query.text = item->text;
     query.length = item->length;
-    query.markup = (const flipmark_markup *)item->markups;
+    query.markup = item->markups;
     query.markup_count = item->markup_count;
   }
   return query;

@@ -1,9 +1,11 @@
 #include "finding.h"
 
 #include <stdalign.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+_Static_assert(FLIPMARK_FINDING_EXPLANATION_SIZE >= FLIPMARK_EXPLANATION_SIZE + 128,
+               "a tag's meaning fits after any explanation");
 
 static const struct {
   const char *name, *meaning;
@@ -38,12 +40,16 @@ size_t finding_page(const flipmark_finding *finding, size_t byte) {
 
 void flipmark_finding_explain(const flipmark_finding *finding,
                               char text[FLIPMARK_FINDING_EXPLANATION_SIZE]) {
-  char words[FLIPMARK_EXPLANATION_SIZE] = "";
-  if (finding->result && !finding->by_tag) flipmark_result_explain(finding->result, words);
-  snprintf(text, FLIPMARK_FINDING_EXPLANATION_SIZE, "%s%s",
-           finding->by_tag ? "The verdict rests on the tag alone, and anyone can delete that line."
-                           : words,
-           TAGS[finding->tag].meaning);
+  static const char by_tag[] =
+      "The verdict rests on the tag alone, and anyone can delete that line.";
+  *text = '\0';
+  if (finding->by_tag) {
+    memcpy(text, by_tag, sizeof by_tag);
+  } else if (finding->result) {
+    flipmark_result_explain(finding->result, text);
+  }
+  const char *meaning = TAGS[finding->tag].meaning;
+  memcpy(strchr(text, '\0'), meaning, strlen(meaning) + 1);
 }
 
 /* A copy is laid out twice: with no block to measure it, and then for real. */

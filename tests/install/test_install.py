@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,11 @@ VERDICTS = "With the key: marked\nWithout it: no-evidence\n"
 def output_of(*command, **variables):
     environment = os.environ | {name: str(value) for name, value in variables.items()}
     return subprocess.check_output(command, text=True, env=environment)
+
+
+def declared_in(header):
+    pattern = r"^FLIPMARK_(?:API|CHECKED)\b[^(;]*?(flipmark_\w+)\("
+    return re.findall(pattern, (ROOT / header).read_text(), re.M)
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +61,37 @@ def test_the_example_builds_with_find_package(prefix, tmp_path, target):
 
 
 @pytest.mark.parametrize("finder", ["pkg-config", "cmake"])
+def test_the_text_example_builds_and_reads_a_document(prefix, libraries, tmp_path, finder):
+    source, program = ROOT / "examples" / "check_file.c", tmp_path / "example"
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.21)
+        project(example C)
+        find_package(flipmark REQUIRED)
+        add_executable(example "{source}")
+        target_link_libraries(example flipmark::flipmark_text)
+    """)
+    if finder == "cmake":
+        output_of("cmake", "-S", tmp_path, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+        output_of("cmake", "--build", tmp_path)
+    else:
+        asked = ["pkg-config", "--cflags", "--libs", "flipmark_text"]
+        flags = output_of(*asked, PKG_CONFIG_PATH=libraries / "pkgconfig").split()
+        output_of("cc", "-std=c11", source, *flags, f"-Wl,-rpath,{libraries}", "-o", program)
+    marks = ROOT / "tests" / "fixtures" / "marks"
+    with zipfile.ZipFile(tmp_path / "essays.zip", "w") as archive:
+        archive.write(marks / "pf.txt", "essay.txt")
+    assert '"verdict": "marked"' in output_of(program, marks / "pf.key", tmp_path / "essays.zip")
+
+
+def test_the_text_library_exports_its_header_and_never_prints_or_exits(libraries):
+    library = libraries / "libflipmark_text.so"
+    exported = output_of("nm", "-D", "--defined-only", "-j", library).split()
+    assert sorted(exported) == sorted(declared_in("include/flipmark_text.h"))
+    used = {name.split("@")[0] for name in output_of("nm", "-Duj", library).split()}
+    assert not used & {"abort", "exit", "__assert_fail", "printf", "fprintf", "puts", "stderr"}
+
+
+@pytest.mark.parametrize("finder", ["pkg-config", "cmake"])
 def test_the_llama_example_builds(prefix, libraries, tmp_path, finder):
     source, program = ROOT / "examples" / "llama.c", tmp_path / "example"
     (tmp_path / "CMakeLists.txt").write_text(f"""
@@ -89,8 +126,7 @@ def test_the_header_compiles_as_cpp(prefix, tmp_path):
 
 
 def test_the_library_exports_the_header_and_nothing_else(libraries):
-    header = (ROOT / "include" / "flipmark.h").read_text() + (ROOT / "core/layers.h").read_text()
-    declared = re.findall(r"^FLIPMARK_(?:API|CHECKED)\b[^(;]*?(flipmark_\w+)\(", header, re.M)
+    declared = declared_in("include/flipmark.h") + declared_in("core/layers.h")
     exported = output_of("nm", "-D", "--defined-only", "-j", libraries / "libflipmark.so").split()
     assert sorted(exported) == sorted(declared)
 

@@ -13,16 +13,20 @@ typedef struct {
   bool failed;
 } writer;
 
-static void put(writer *out, const char *bytes, size_t count) {
+__attribute__((noinline)) static bool grow(writer *out, size_t count) {
   enum { USUAL_LENGTH = 400 };
-  if (out->length + count >= out->capacity)
-    out->failed |= !text_grow(&out->bytes, &out->capacity, out->length + count + USUAL_LENGTH, 1);
-  if (out->failed) return;
+  out->failed |= !text_grow(&out->bytes, &out->capacity, out->length + count + USUAL_LENGTH, 1);
+  return !out->failed;
+}
+
+/* These two are inlined, so that a constant becomes one store. */
+static inline void put(writer *out, const char *bytes, size_t count) {
+  if (out->length + count >= out->capacity && !grow(out, count)) return;
   memcpy(out->bytes + out->length, bytes, count);
   out->length += count;
 }
 
-static void put_text(writer *out, const char *text) { put(out, text, strlen(text)); }
+static inline void put_text(writer *out, const char *text) { put(out, text, strlen(text)); }
 
 static void put_string(writer *out, const char *text, size_t length) {
   put_text(out, "\"");
