@@ -10,8 +10,8 @@
   {"tokenizer", 0, "NAME", "use this copy of a key's tokenizer; may repeat", true},                \
   {"whole", 0, NULL, "the plain test: no search for spans, no clean-up", false},                   \
   {"field", 0, "NAME", "a column, or a JSON path such as a.b[].c (text)", false},                  \
-  {"format", 0, "NAME", "such as jsonl, csv, or text: the bytes as they are", false},              \
-  {"encoding", 0, "NAME", "the input's encoding, as iconv names it (UTF-8)", false},               \
+  {"format", 0, "NAME", "text (as it is), jsonl, json, csv, html, eml, mbox, rtf", false},              \
+  {"encoding", 0, "NAME", "of text with no byte-order mark (UTF-8)", false},               \
   {"model", 'm', "FILE", "a GGUF model that helps to find the mark sooner", false},                \
   {"prompt", 0, "TEXT", "what the model was asked, unless a row has 'prompt'", false},             \
   {"raw", 0, NULL, "give the model the prompt with no chat template", false},                      \

@@ -30,6 +30,7 @@ void tally_print(FILE *out, const tally *self, double alpha) {
           alpha * (double)self->texts);
   fprintf(out, "No evidence: %zu. Too short: %zu.", count[FLIPMARK_NO_EVIDENCE],
           count[FLIPMARK_TOO_SHORT]);
+  if (self->logged) fprintf(out, " Logged responses: %zu.", self->logged);
   if (self->altered_tags) fprintf(out, " Altered since tagging: %zu.", self->altered_tags);
   if (self->errors) fprintf(out, " Not checked, because of an error: %zu.", self->errors);
   if (self->skipped) fprintf(out, " Skipped: %zu.", self->skipped);
@@ -43,6 +44,6 @@ void tally_print(FILE *out, const tally *self, double alpha) {
 int tally_exit_status(const tally *self) {
   if (self->errors) return EXIT_ERROR;
   if (!self->texts) return fail("the input holds no text");
-  if (self->verdicts[FLIPMARK_MARKED]) return EXIT_SUCCESS;
+  if (self->verdicts[FLIPMARK_MARKED] || self->logged) return EXIT_SUCCESS;
   return self->verdicts[FLIPMARK_NO_EVIDENCE] ? EXIT_NONE_MARKED : EXIT_ALL_TOO_SHORT;
 }

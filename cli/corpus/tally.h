@@ -9,6 +9,7 @@ typedef struct {
   size_t verdicts[FLIPMARK_TOO_SHORT + 1];
   size_t texts; /* Those with a verdict. */
   size_t errors, skipped, altered_tags;
+  size_t logged; /* Those that are, whole, a response in a server's log. */
 } tally;
 
 /* Counts an item, and says on stderr why it has no verdict, if it has none. */

@@ -1,6 +1,7 @@
 #include "allocate.h"
 #include "corpus/job.h"
 #include "extract.h"
+#include "log.h"
 #include "output.h"
 #include "report.h"
 #include "terminal.h"
@@ -12,13 +13,20 @@
 typedef struct {
   bool json, color;
   html_report *page;
+  response_log *log;
   tally count;
   bool is_corpus;
 } detect_output;
 
-static void print_json(const flipmark_finding *found) {
+/* `logged` is NULL unless a log was asked. */
+static void print_json(const flipmark_finding *found, const log_match *logged) {
   char *json = must_have(flipmark_finding_json(found));
-  puts(json);
+  fwrite(json, 1, strlen(json) - 1, stdout);
+  if (logged) {
+    fputs(", \"logged\": ", stdout);
+    log_print_json(stdout, logged);
+  }
+  fputs("}\n", stdout);
   free(json);
 }
 
@@ -27,10 +35,15 @@ static void report(void *context, const checked_item *checked) {
   const flipmark_finding *found = checked->finding;
   if (out->count.texts || out->count.errors || (!checked->item.named && !found->error))
     out->is_corpus = true;
-  if (out->json && !found->skipped) print_json(found);
+  bool asks_log = out->log && found->result;
+  log_match logged = asks_log ? log_find(out->log, found) : (log_match){0};
+  char *note = log_describe(&logged);
+  if (out->json && !found->skipped) print_json(found, asks_log ? &logged : NULL);
   tally_add(&out->count, checked);
-  if (!out->json && found->result) terminal_print(found, checked->item.named, out->color);
-  if (out->page && !found->skipped) report_add(out->page, checked);
+  out->count.logged += is_whole_response(&logged);
+  if (!out->json && found->result) terminal_print(found, note, checked->item.named, out->color);
+  if (out->page && !found->skipped) report_add(out->page, checked, note);
+  free(note);
 }
 
 static bool read_color(const arguments *given, bool *color) {
@@ -62,9 +75,11 @@ static int run(const arguments *given) {
                 : extract(given);
   pipeline_job job;
   bool ready = job_open(given, &job) && read_color(given, &out.color) &&
+               (!argument(given, "log") || (out.log = log_load(given, job.ring))) &&
                (!html || (out.page = report_start(html, given->operands)));
   int status = ready ? detect(&job, &out) : EXIT_ERROR;
   report_free(out.page);
+  log_free(out.log);
   job_close(&job);
   return status;
 }
@@ -78,13 +93,15 @@ const command detect_command = {
         "text, a document, a table, mail, an archive, JSON, a folder, or - for standard input.\n"
         "The verdict is marked, no-evidence or too-short, and never \"human\".\n"
         "\n"
-        "Exit status: 0 if any text is marked, 1 if none is, 2 after any error, and 3 if every\n"
-        "text is too short.",
+        "Exit status: 0 if any text is marked or logged, 1 if none is, 2 after any error, and 3 "
+        "if\n"
+        "every text is too short.",
     .options =
         (const option_spec[]){
             JOB_OPTIONS,
             {"alpha", 0, "P", "the false-positive rate of a verdict (1e-6)", false},
             {"html", 0, "FILE", "also write a page with each token's evidence", false},
+            {"log", 0, "FILE", "also recognise a server's logged responses; may repeat", true},
             {"extract", 0, NULL, "only print the text in which spans count; needs no key", false},
             {"color", 0, "WHEN", "auto, always or never (auto)", false},
             {0}},

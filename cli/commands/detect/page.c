@@ -211,7 +211,7 @@ static void print_details(FILE *out, const checked_item *checked) {
   free(marked);
 }
 
-void page_print_entry(FILE *out, const checked_item *checked, bool detailed) {
+void page_print_entry(FILE *out, const checked_item *checked, const char *note, bool detailed) {
   const flipmark_finding *found = checked->finding;
   const flipmark_result *result = found->result;
   const char *verdict = result ? flipmark_verdict_name(result->verdict) : "error";
@@ -225,6 +225,10 @@ void page_print_entry(FILE *out, const checked_item *checked, bool detailed) {
     if (result->span_count) fputc(',', out);
     print_places(out, found, result);
     print_further_keys(out, found);
+  }
+  if (note) {
+    fputs("; ", out);
+    print_escaped(out, note, strlen(note));
   }
   fputs("</small></summary>\n", out);
   if (!result) {

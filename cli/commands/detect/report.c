@@ -59,7 +59,7 @@ html_report *report_start(const char *path, char *const *inputs) {
   return NULL;
 }
 
-void report_add(html_report *self, const checked_item *checked) {
+void report_add(html_report *self, const checked_item *checked, const char *note) {
   const flipmark_result *result = checked->finding->result;
   long *spent = &self->spent[result && result->verdict == FLIPMARK_MARKED];
   if (*spent > LISTING_BUDGET) {
@@ -69,7 +69,7 @@ void report_add(html_report *self, const checked_item *checked) {
   bool detailed = *spent <= DETAIL_BUDGET;
   self->shortened += !detailed;
   long before = ftell(self->entries);
-  page_print_entry(self->entries, checked, detailed);
+  page_print_entry(self->entries, checked, note, detailed);
   if (ferror(self->entries) && !self->write_error) self->write_error = errno;
   *spent += ftell(self->entries) - before;
 }

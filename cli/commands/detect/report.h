@@ -8,7 +8,7 @@ typedef struct html_report html_report;
 /* Refuses to replace an input, or any file but an earlier report. On failure it prints the cause
  * and returns NULL. */
 html_report *report_start(const char *path, char *const *inputs);
-void report_add(html_report *self, const checked_item *checked);
+void report_add(html_report *self, const checked_item *checked, const char *note);
 /* On failure it prints the cause. */
 bool report_save(html_report *self, const tally *count, double alpha);
 void report_free(html_report *self);

@@ -76,7 +76,7 @@ static void print_wrapped(const char *words) {
   }
 }
 
-void terminal_print(const flipmark_finding *found, bool in_full, bool color) {
+void terminal_print(const flipmark_finding *found, const char *note, bool in_full, bool color) {
   const flipmark_result *result = found->result;
   bool bold = color && result->verdict == FLIPMARK_MARKED;
   printf("%s: %s%s%s (", found->source, bold ? "\033[1;33m" : "",
@@ -85,6 +85,10 @@ void terminal_print(const flipmark_finding *found, bool in_full, bool color) {
   putchar(')');
   print_places(stdout, found, result);
   print_further_keys(stdout, found);
+  if (note) {
+    fputs("; ", stdout);
+    print_inert(stdout, note, strlen(note));
+  }
   putchar('\n');
   if (!in_full) return;
   char explanation[FLIPMARK_FINDING_EXPLANATION_SIZE];

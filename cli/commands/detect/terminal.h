@@ -3,5 +3,6 @@
 
 #include <flipmark_text.h>
 
-/* One line. `in_full` adds what it means, and the text if that is marked. */
-void terminal_print(const flipmark_finding *found, bool in_full, bool color);
+/* One line, which ends with any note. `in_full` adds what it means, and the text if that is marked.
+ */
+void terminal_print(const flipmark_finding *found, const char *note, bool in_full, bool color);
