@@ -82,9 +82,10 @@ void text_source_clear(text_source *self);
 
 /* ---- model.c ---- */
 
-/* `description` is (read, encode, vocabulary, window), and must outlive the detector. `read` takes
- * (ids, first), and returns an iterator over batches of logits. */
-bool model_attach(flipmark_detector *detector, PyObject *description);
+/* `description` is (read, encode, vocabulary, window), and for word keys a Vocabulary too. `read`
+ * takes (ids, first), and returns an iterator over batches of logits. `own` becomes the model's
+ * tokenizer. Both must outlive the detector. */
+bool model_attach(flipmark_detector *detector, PyObject *description, text_source *own);
 
 /* ---- audit.c ---- */
 

@@ -15,6 +15,7 @@ typedef struct {
   flipmark_ring *ring;
   flipmark_checker *checker;
   PyObject *keys, *model; /* Tuples, held so that their items outlive the checker. */
+  text_source model_tokenizer;
   id_list ids;
   double signals_due; /* 0 until the call first reports progress. */
   atomic_bool is_cancelled;
@@ -38,9 +39,10 @@ static bool goes_on(void *object, double Py_UNUSED(done)) {
   return !is_interrupted && !self->is_cancelled;
 }
 
-static flipmark_status attach_model(void *model, flipmark_detector *detector) {
+static flipmark_status attach_model(void *object, flipmark_detector *detector) {
+  checker_object *self = object;
   PyGILState_STATE gil = PyGILState_Ensure();
-  bool attached = model_attach(detector, model);
+  bool attached = model_attach(detector, self->model, &self->model_tokenizer);
   PyGILState_Release(gil);
   return attached ? FLIPMARK_OK : FLIPMARK_ERROR_MODEL;
 }
@@ -71,7 +73,7 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
   self->model = Py_XNewRef(model);
   flipmark_status status = fill_ring(self, encoder);
   if (!status) status = flipmark_checker_new(self->ring, &options, &self->checker);
-  if (!status && model) flipmark_checker_set_up(self->checker, attach_model, model);
+  if (!status && model) flipmark_checker_set_up(self->checker, attach_model, self);
   if (!status) return (PyObject *)self;
   raise_status(status);
   Py_DECREF(self);
@@ -145,23 +147,86 @@ static PyObject *check(PyObject *object, PyObject *content) {
   return result;
 }
 
+static bool pass_on(const flipmark_finding *finding, PyObject *report) {
+  PyObject *text = finding->text
+                       ? PyUnicode_DecodeUTF8(finding->text, (Py_ssize_t)finding->length, "replace")
+                       : Py_NewRef(Py_None);
+  PyObject *made = text ? finding_to_python(finding, text) : NULL;
+  PyObject *answer = made ? PyObject_CallFunctionObjArgs(report, made, NULL) : NULL;
+  Py_XDECREF(text);
+  Py_XDECREF(made);
+  Py_XDECREF(answer);
+  return answer && !PyErr_CheckSignals();
+}
+
+static bool report_finding(void *report, const flipmark_finding *finding) {
+  PyGILState_STATE gil = PyGILState_Ensure();
+  bool passed = !PyErr_Occurred() && pass_on(finding, report);
+  PyGILState_Release(gil);
+  return passed;
+}
+
+static PyObject *check_file(PyObject *object, PyObject *arguments) {
+  checker_object *self = (checker_object *)object;
+  flipmark_file_options options = {.size = sizeof options};
+  const char *path;
+  Py_buffer contents;
+  PyObject *report;
+  if (!PyArg_ParseTuple(arguments, "yz*zzzO", &path, &contents, &options.format, &options.field,
+                        &options.encoding, &report))
+    return NULL;
+  options.bytes = contents.buf;
+  options.length = (size_t)contents.len;
+  if (claim(&self->busy, "checker")) {
+    flipmark_status status;
+    self->signals_due = 0;
+    WITHOUT_GIL(status =
+                    flipmark_check_file(self->checker, path, &options, report_finding, report));
+    if (status) raise_status(status);
+    self->busy = false;
+  }
+  PyBuffer_Release(&contents);
+  return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
 static PyObject *cancel(PyObject *self, PyObject *Py_UNUSED(nothing)) {
   ((checker_object *)self)->is_cancelled = true;
   Py_RETURN_NONE;
+}
+
+static flipmark_status list_key_file(void *paths, const char *path) {
+  PyObject *name = PyUnicode_DecodeFSDefault(path);
+  bool listed = name && !PyList_Append(paths, name);
+  Py_XDECREF(name);
+  return listed ? FLIPMARK_OK : FLIPMARK_ERROR_MEMORY;
+}
+
+static PyObject *key_files(PyObject *Py_UNUSED(type), PyObject *arguments) {
+  const char *path;
+  PyObject *paths = PyArg_ParseTuple(arguments, "y", &path) ? PyList_New(0) : NULL;
+  flipmark_status status = paths ? each_key_file(path, list_key_file, paths) : FLIPMARK_OK;
+  if (!status) return paths;
+  raise_status(status);
+  Py_DECREF(paths);
+  return NULL;
 }
 
 static void destroy(PyObject *object) {
   checker_object *self = (checker_object *)object;
   flipmark_checker_free(self->checker);
   flipmark_ring_free(self->ring);
+  text_source_clear(&self->model_tokenizer);
   free(self->ids.items);
   Py_XDECREF(self->keys);
   Py_XDECREF(self->model);
   free_instance(object);
 }
 
-static PyMethodDef methods[] = {
-    {"check", check, METH_O, NULL}, {"cancel", cancel, METH_NOARGS, NULL}, {0}};
+static PyMethodDef methods[] = {{"check", check, METH_O, NULL},
+                                {"check_file", check_file, METH_VARARGS, NULL},
+                                {"cancel", cancel, METH_NOARGS, NULL},
+                                {"key_files", key_files, METH_VARARGS | METH_STATIC, NULL},
+                                {0}};
 
 PyType_Spec checker_spec = {
     .name = "flipmark._core.Checker",

@@ -36,16 +36,17 @@ static const char *read_window(void *read, const flipmark_token *ids, size_t cou
   return done ? NULL : "it raised an exception";
 }
 
-bool model_attach(flipmark_detector *detector, PyObject *description) {
+bool model_attach(flipmark_detector *detector, PyObject *description, text_source *own) {
   flipmark_model model = {.size = sizeof model, .read = read_window};
-  text_source own = {0};
-  if (!PyArg_ParseTuple(description, "OOO&O&", &model.self, &own.object, convert_count,
-                        &model.vocabulary, convert_count, &model.window))
+  PyObject *spellings = Py_None;
+  if (!PyArg_ParseTuple(description, "OOO&O&|O", &model.self, &own->object, convert_count,
+                        &model.vocabulary, convert_count, &model.window, &spellings))
     return false;
-  flipmark_tokenizer tokenizer = text_source_callback(&own);
+  if (!(model.spellings = shared_pointer(spellings, VOCABULARY_CAPSULE)) && PyErr_Occurred())
+    return false;
+  flipmark_tokenizer tokenizer = text_source_callback(own);
   model.tokenizer = &tokenizer;
   flipmark_status status = flipmark_detector_set_model(detector, &model);
-  text_source_clear(&own);
   if (status) raise_status(status);
   return !status;
 }

@@ -1,13 +1,21 @@
 """Rings of keys, and the text library's checkers for them."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from . import _core
 from ._key import Key, handle_of
+from ._secrets import hides_secrets
 from ._tokenizer import Encoder, TokenizerSource, open_encoder
 
 Keys: TypeAlias = Key | Iterable[Key]
+
+
+@hides_secrets
+def load_keys(path: str | os.PathLike[str]) -> list[Key]:
+    """A ring, from a key file or a folder of them, as `flipmark detect -k` reads it."""
+    return [Key.load(each) for each in _core.Checker.key_files(os.fsencode(path))]
 
 
 def ring_of(keys: Keys) -> tuple[Key, ...]:

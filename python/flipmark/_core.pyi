@@ -81,7 +81,7 @@ class Checker:
         alpha: float,
         whole: bool,
         evidence: bool,
-        model: tuple[Any, _Encode, int, int] = ...,
+        model: tuple[Any, ...] = ...,
         /,
     ) -> Self: ...
     def check(self, content: str | Ids, /) -> Result: ...

@@ -10,14 +10,13 @@ from ._arrays import Ids, ids_as_list
 from ._checker import Keys, encoder_for, new_checker, ring_of
 from ._key import Key
 from ._result import Result
-from ._secrets import hides_secrets
+from ._secrets import hides_secrets, scrub
 from ._tokenizer import TokenizerSource
 
 # A checker's memory grows with the text, so one that has seen more tokens is not kept.
 _KEPT_TOKENS = 100_000
 
 
-@hides_secrets
 def detect(
     key: Keys,
     content: str | Ids,
@@ -35,24 +34,29 @@ def detect(
     for spans and no clean-up. `tokenizer` replaces the one that the key names. `evidence`
     adds each token's score to the result.
 
-    A transformers `model` with the key's tokenizer finds a `pf` or `gumbel` mark in far fewer
-    tokens, and in fewer still given the `prompt`: the user's message, or the ids before the text.
+    A transformers `model` finds a `pf` or `gumbel` mark in far fewer tokens, and in fewer still
+    given the `prompt`: the user's message, or the ids before the text. A token key needs a model
+    with its tokenizer, and a word key takes any.
     """
-    ring = (key,) if isinstance(key, Key) else ring_of(key)
-    is_wanted = tokenizer is not None and isinstance(content, str)
-    encoder = encoder_for(ring, tokenizer) if is_wanted else None
-    if model is not None or prompt is not None:
-        reader = _model_reader(model, tokenizer, prompt)
-        return new_checker(ring, encoder, alpha, whole, evidence, reader).check(content)
-    # Taking the checker out of the key's store keeps other threads off it.
-    settings = (key is ring[0] or ring[1:], encoder, alpha, whole, evidence)
-    store = ring[0]._idle_checkers
-    checker = store.pop(settings, None)
-    if checker is None:
-        store.clear()
-        checker = new_checker(ring, encoder, alpha, whole, evidence)
-    result = checker.check(content)
-    if result.tokens < _KEPT_TOKENS and len(result.text or "") < 10 * _KEPT_TOKENS:
+    try:  # As `hides_secrets` does, whose extra call would slow a short text by a tenth.
+        ring = (key,) if isinstance(key, Key) else ring_of(key)
+        is_wanted = tokenizer is not None and isinstance(content, str)
+        encoder = encoder_for(ring, tokenizer) if is_wanted else None
+        if model is not None or prompt is not None:
+            reader = _model_reader(ring, model, tokenizer, prompt)
+            return new_checker(ring, encoder, alpha, whole, evidence, reader).check(content)
+        # Taking the checker out of the key's store keeps other threads off it.
+        settings = (key is ring[0] or ring[1:], encoder, alpha, whole, evidence)
+        store = ring[0]._idle_checkers
+        checker = store.pop(settings, None)
+        if checker is None:
+            store.clear()
+            checker = new_checker(ring, encoder, alpha, whole, evidence)
+        result = checker.check(content)
+    except Exception as error:
+        scrub(error)
+        raise
+    if result.tokens < _KEPT_TOKENS:
         store[settings] = checker
     return result
 
@@ -131,7 +135,7 @@ def _items_of(contents: Any) -> list[Any]:
 
 
 def _model_reader(
-    model: Any, tokenizer: TokenizerSource | None, prompt: str | Ids | None
+    ring: tuple[Key, ...], model: Any, tokenizer: TokenizerSource | None, prompt: str | Ids | None
 ) -> tuple[Any, ...]:
     if model is None:
         raise ValueError("a prompt is of use only to a model: pass model= too")
@@ -139,7 +143,7 @@ def _model_reader(
 
     reader = ModelReader(model, tokenizer)
     reader.set_prompt(prompt if prompt is None or isinstance(prompt, str) else ids_as_list(prompt))
-    return reader.describe()
+    return reader.describe(any(key.words for key in ring))
 
 
 def _unpadded(ids: Ids, mask: Ids) -> list[int]:

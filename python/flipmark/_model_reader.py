@@ -8,7 +8,9 @@ import torch
 import transformers
 
 from ._core import NEUTRAL_PROMPT, TokenizerError
+from ._model_vocabulary import vocabulary_of
 from ._tokenizer import Encoder, TokenizerSource, open_encoder
+from ._vocabulary import Vocabulary
 
 # Earlier text tells a model little more, and attention grows dearer with it.
 _MOST_WINDOW = 1024
@@ -31,9 +33,10 @@ class ModelReader:
         self._prompt_room = min(context - self._window, _MOST_PROMPT)
         self._prompt: list[int] = []
 
-    def describe(self) -> tuple[Any, Encoder, int, int]:
+    def describe(self, for_words: bool) -> tuple[Any, Encoder, int, int, Vocabulary | None]:
         vocabulary = self._model.get_input_embeddings().num_embeddings
-        return self._read, open_encoder(self._tokenizer), vocabulary, self._window
+        spellings = vocabulary_of(self._tokenizer) if for_words else None
+        return self._read, open_encoder(self._tokenizer), vocabulary, self._window, spellings
 
     def set_prompt(self, prompt: str | list[int] | None) -> None:
         if isinstance(prompt, list):

@@ -45,6 +45,18 @@ def test_a_model_adds_evidence_and_the_prompt_adds_more(model, tokenizer, text_k
     assert not flipmark.detect(text_key, PROMPT * 3, model=model)
 
 
+def test_a_model_helps_a_word_key_too(model, tokenizer):
+    key = fixed_key(words=True)
+    chat = [{"role": "user", "content": PROMPT}]
+    inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
+    transformers.set_seed(1)
+    with watermark(model, key):
+        ids = model.generate(**inputs, do_sample=True, temperature=0.9, max_new_tokens=45)
+    text = tokenizer.decode(ids[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+    helped = flipmark.detect(key, text, model=model, prompt=PROMPT)
+    assert helped.log10_p < flipmark.detect(key, text).log10_p
+
+
 def test_a_ring_reads_a_long_text_once_in_windows(tiny, tokenizer, text_key):
     seen = []
     hook = tiny.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].shape[1]))

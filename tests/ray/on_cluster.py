@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 import pytest
 import ray
 from fixed_secrets import pin_secret
-from flipmark.ray import scan
+from flipmark.ray import scan, scan_files
 from flipmark.ray.__main__ import main
 from flipmark.ray._files import Folder
 from flipmark.ray._scan import Scanner
@@ -28,6 +28,8 @@ from local_cluster import local_cluster
 from moto.server import ThreadedMotoServer
 
 sys.path.append(str(Path(__file__).parents[1] / "command"))
+sys.path.append(str(Path(__file__).parents[1] / "parity"))
+from parity_cases import Cases, alike  # noqa: E402
 from toy_writer import Writer  # noqa: E402
 
 
@@ -89,17 +91,18 @@ def as_json(value):
 def test_scan_adds_what_detect_gives(key, key_path, texts, writer):
     rows = [{"n": n, "Text": text, "ids": None} for n, text in enumerate(texts)]
     rows += [
-        {"n": 30, "Text": "the ids come first", "ids": writer.encode(texts[0])},
+        {"n": 29, "Text": texts[0], "ids": [17, 18, 19]},
+        {"n": 30, "Text": None, "ids": writer.encode(texts[0])},
         {"n": 31, "Text": None, "ids": None},
         {"n": 32, "Text": None, "ids": [1, -5]},
     ]
     dataset = ray.data.from_arrow(pa.Table.from_pylist(rows))
     *good, empty, negative = scan(dataset, key_path, alpha=1e-9).take_all()
-    for row, found in zip(rows[:31], good, strict=True):
-        expected = flipmark.detect(key, row["ids"] or row["Text"], alpha=1e-9).to_dict()
+    for row, found in zip(rows[:32], good, strict=True):
+        expected = flipmark.detect(key, row["Text"] or row["ids"], alpha=1e-9).to_dict()
         assert as_json(found) == {**row, **expected}
     assert {row["verdict"] for row in good} == {"marked", "no-evidence", "too-short"}
-    assert (empty["verdict"], empty["error"]) == (None, "the row has no 'ids' and no 'text'")
+    assert (empty["verdict"], empty["error"]) == (None, "the row has no 'text' and no 'ids'")
     assert negative["verdict"] is None and "negative" in negative["error"]
 
 
@@ -151,15 +154,53 @@ def test_json_lines_as_people_save_them(tmp_path, key, key_path, texts, capsys):
     assert places == [f"{tmp_path}/in/b.jsonl.gz:{line}" for line in (11, 12, 13)]
 
 
+def test_ray_gives_what_the_command_gives(build, tmp_path, capsys):
+    cases = Cases(build / "flipmark", tmp_path)
+
+    def by_source(rows):
+        return {row["source"]: row for row in alike(rows)}
+
+    expected = by_source(cases.by_command(cases.files))
+    assert command("-k", cases.keys, cases.files, "-o", tmp_path / "out") == 2
+    assert "Skipped: 1." in capsys.readouterr().err
+    assert by_source(lines_in(tmp_path / "out")) == expected
+
+    found = by_source(scan_files(cases.files, cases.keys).take_all())
+    assert found.pop(str(cases.files / ".hidden"))["skipped"]
+    for row in found.values():
+        if "error" in row:
+            del row["payload"]
+    assert found == expected
+
+    assert command("-k", cases.keys, cases.rows_file, "-o", tmp_path / "rows") == 2
+    rows = alike(lines_in(tmp_path / "rows"))
+    results = zip(cases.rows, cases.row_results(), strict=True)
+    assert rows[: len(cases.rows)] == [row | result for row, result in results]
+    assert ["error" in row for row in rows[len(cases.rows) :]] == [True] * len(cases.bad_rows)
+
+
+def test_a_chat_gives_a_row_for_each_answer(tmp_path, key_path, texts):
+    row = {"messages": [{"role": "assistant", "content": text} for text in texts[:2]]}
+    (tmp_path / "a.jsonl").write_text("\n" + json.dumps(row))
+    assert command("-k", key_path, tmp_path / "a.jsonl", "-o", tmp_path / "out") == 0
+    assert [(x["source"], x["verdict"], x["messages"]) for x in lines_in(tmp_path / "out")] == [
+        (f"{tmp_path}/a.jsonl:2:messages[{n}]", verdict, row["messages"])
+        for n, verdict in enumerate(["marked", "no-evidence"])
+    ]
+
+
 def test_refusals_name_their_cause(tmp_path, key_path, capsys):
     def refusal(*inputs, output="out"):
         assert command("-k", key_path, *inputs, "-o", tmp_path / output) == 2
         return capsys.readouterr().err.splitlines()[-1]
 
     (tmp_path / "a.jsonl").write_text('{"text": "a", "score": 1}\n')
-    (tmp_path / "notes.txt").write_text("mine")
     assert "does not exist" in refusal(tmp_path / "missing")
-    assert "notes.txt; name the files" in refusal(tmp_path)
+    secret = key_path.read_text().split("secret = ")[1][:64]
+    assert secret[:8] not in refusal(secret) + refusal(tmp_path, "-k", secret)
+    with pytest.raises(SystemExit):
+        command("-k", key_path, tmp_path, "-o", "out", "--alpha", secret)
+    assert secret[:8] not in capsys.readouterr().err
     assert "nothing is overwritten" in refusal(tmp_path / "a.jsonl", output=".")
     assert "alpha" in refusal(tmp_path / "a.jsonl", "--alpha", 2)
     assert not (tmp_path / "out").exists()

@@ -1,5 +1,6 @@
-"""Detection on a Ray Data dataset. `python -m flipmark.ray` does it from files to files."""
+"""Detection on Ray Data. `python -m flipmark.ray` does it from files to files."""
 
+from ._files import scan_files
 from ._scan import scan
 
-__all__ = ["scan"]
+__all__ = ["scan", "scan_files"]

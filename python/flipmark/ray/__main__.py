@@ -1,15 +1,25 @@
-"""Scans Parquet or JSON Lines on a Ray cluster, and writes each row with its result."""
+"""Scans Parquet, JSON Lines or documents on a Ray cluster, and writes the results."""
 
 import argparse
 import os
 import sys
 from collections import Counter
+from typing import NoReturn
+
+from .._secrets import hidden
+from ._files import SKIPPED, Folder, Source
+from ._scan import Scanner
 
 EXIT_ERROR = 2
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(hidden(message))
+
+
 def parse(arguments: list[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="python -m flipmark.ray",
         description=__doc__,
         epilog="RAY_ADDRESS names the cluster; with none, Ray runs on this machine. Exit status: 0 "
@@ -17,29 +27,31 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     )
     add = parser.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a file, a folder or a URI such as s3://...")
-    add("-k", "--key", action="append", required=True, help="a key file that every machine has")
-    add("-o", "--output", required=True, help="a new folder, for files in the input's format")
+    add("-k", "--key", action="append", required=True, help="a key, or folder, on every machine")
+    add("-o", "--output", required=True, help="a new folder, for Parquet or JSON Lines")
     add("--alpha", type=float, default=1e-6, help="the false-positive rate of a verdict (1e-6)")
     add("--whole", action="store_true", help="the plain test: no search for spans, no clean-up")
-    add("--field", help="the member or column to test (ids, or else text)")
+    add("--field", help="the column, or JSON path, to test (text, or else ids)")
+    add(
+        "--documents",
+        action="store_true",
+        help="read even Parquet and JSON as `flipmark detect` does",
+    )
     add("--tokenizer", help="use this copy of the keys' tokenizer")
     add("--prefix", default="", help="starts the name of each new column")
     return parser.parse_args(arguments)
 
 
 def run(given: argparse.Namespace) -> Counter[str | None]:
-    from ._files import Folder, Source
-    from ._scan import Scanner
-
     scanner = Scanner.prepare(
         given.key, given.alpha, given.whole, given.field, given.tokenizer, given.prefix
     )
-    source = Source(given.inputs)
+    source = Source(given.inputs, given.documents)
     folder = Folder(given.output, source.is_parquet, given.prefix + "verdict")
     rows = source.scan(scanner)
     folder.start()
     rows.write_datasink(folder)
-    return folder.tally
+    return folder.tally + Counter({SKIPPED: len(source.skipped)})
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -48,14 +60,14 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         tally = run(given)
     except Exception as error:  # Python's own status, 1, would read as "none is marked".
-        print(f"flipmark: {getattr(error, 'cause', None) or error}", file=sys.stderr)
+        print(hidden(f"flipmark: {getattr(error, 'cause', None) or error}"), file=sys.stderr)
         return EXIT_ERROR
-    errors = tally.pop(None, 0)
+    errors, skipped = tally.pop(None, 0), tally.pop(SKIPPED, 0)
     tested = tally.total()
     print(
         f"{tally['marked']} of {tested} rows marked; chance alone would flag at most "
         f"{given.alpha * tested:.2g} on average.\nNo evidence: {tally['no-evidence']}. Too short: "
-        f"{tally['too-short']}. Not checked, because of an error: {errors}.",
+        f"{tally['too-short']}. Not checked, because of an error: {errors}. Skipped: {skipped}.",
         file=sys.stderr,
     )
     if errors or not tested:
