@@ -90,15 +90,29 @@ bool fm_form_is_light(const fm_forms *forms, fm_form form) {
   return form.pass && fm_pass_is_light(&forms->passes[form.family], form.pass);
 }
 
-flipmark_status fm_form_split(fm_forms *forms, fm_form form, const flipmark_tokenizer *tokenizer,
-                              bool with_places, flipmark_tokens *units) {
-  *units = (flipmark_tokens){.ids = forms->query.ids, .count = forms->query.count};
-  if (fm_forms_are_ids(forms)) return FLIPMARK_OK;
-  const fm_pass *pass = fm_pass_of(forms, form);
+static flipmark_status split(fm_forms *forms, const fm_pass *pass,
+                             const flipmark_tokenizer *tokenizer, bool with_places,
+                             flipmark_tokens *units) {
   if (tokenizer) return fm_encode(tokenizer, pass->text, pass->length, with_places, units);
   TRY(fm_words_split(&forms->words, forms->backend, pass->text, pass->length));
   *units = (flipmark_tokens){.ids = forms->words.ids.data, .count = forms->words.count};
   return with_places ? fm_words_place(&forms->words, pass->text, pass->length) : FLIPMARK_OK;
+}
+
+flipmark_status fm_form_split(fm_forms *forms, fm_form form, const flipmark_tokenizer *tokenizer,
+                              bool with_places, flipmark_tokens *units) {
+  *units = (flipmark_tokens){.ids = forms->query.ids, .count = forms->query.count};
+  if (fm_forms_are_ids(forms)) return FLIPMARK_OK;
+  return split(forms, fm_pass_of(forms, form), tokenizer, with_places, units);
+}
+
+flipmark_status fm_form_split_excerpt(fm_forms *forms, fm_form form,
+                                      const flipmark_tokenizer *tokenizer, flipmark_tokens *units,
+                                      bool *has_one) {
+  fm_pass excerpt;
+  TRY(fm_pass_excerpt(&forms->passes[form.family], form.pass, &excerpt));
+  *has_one = excerpt.length;
+  return *has_one ? split(forms, &excerpt, tokenizer, false, units) : FLIPMARK_OK;
 }
 
 static size_t offset_back(const fm_forms *forms, fm_form form, size_t offset) {

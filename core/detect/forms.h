@@ -36,6 +36,10 @@ bool fm_form_is_light(const fm_forms *forms, fm_form form);
  * given only for tokens; words have their places in forms->words. */
 flipmark_status fm_form_split(fm_forms *forms, fm_form form, const flipmark_tokenizer *tokenizer,
                               bool with_places, flipmark_tokens *units);
+/* The same for fm_pass_excerpt. `*has_one` is false if the form changes too much to have one. */
+flipmark_status fm_form_split_excerpt(fm_forms *forms, fm_form form,
+                                      const flipmark_tokenizer *tokenizer, flipmark_tokens *units,
+                                      bool *has_one);
 /* The byte of the caller's text at which a stretch starts, or ends, that is bounded by the first
  * `count` units of a form that was split with places. */
 size_t fm_form_start_byte(const fm_forms *forms, fm_form form, const flipmark_tokens *units,

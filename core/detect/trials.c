@@ -9,6 +9,9 @@ static const double MOST_WORK = 0x1p36, SEEDED_WORK = 512, MODEL_WORK = 64;
 /* A light form is tested only if a p-value is already this low. It is paid for even when it is not
  * tested, so skipping it can only raise p. */
 static const double TRACE = 0.25;
+/* The same for a form of a long text that changes only here and there. A mark in it shows either in
+ * the forms before or in the stretches that changed, so a clearer trace can be asked for. */
+static const double CLEAR_TRACE = 0.02;
 
 static fm_ring_entry *ring_end(const fm_trials *trials) {
   return fm_entry_at(trials, trials->key_count);
@@ -139,11 +142,40 @@ static flipmark_status split_form(fm_trials *trials, const fm_ring_entry *entry,
 
 static bool shows_trace(const fm_trials *trials) { return trials->least_ln_p <= log(TRACE); }
 
+static flipmark_status seek_trace(fm_trials *trials, const flipmark_key *key) {
+  TRY(fm_key_test_set_key(&trials->test, key));
+  for (uint32_t variant = 0; variant < fm_key_variants(key); variant++) {
+    fm_outcome outcome;
+    TRY(fm_key_test_variant(&trials->test, variant, &outcome));
+    trials->least_ln_p = MIN(trials->least_ln_p, outcome.ln_p);
+  }
+  return FLIPMARK_OK;
+}
+
+static flipmark_status judge_worth(fm_trials *trials, const fm_ring_entry *first, fm_form form,
+                                   bool *is_worth_testing) {
+  *is_worth_testing = !form.pass || trials->least_ln_p <= log(CLEAR_TRACE);
+  if (*is_worth_testing) return FLIPMARK_OK;
+  flipmark_tokens units;
+  bool has_excerpt;
+  TRY(fm_form_split_excerpt(&trials->forms, form, fm_tokenizer_of(first), &units, &has_excerpt));
+  *is_worth_testing = !fm_form_is_light(&trials->forms, form) || shows_trace(trials);
+  if (!has_excerpt) return FLIPMARK_OK;
+  trials->split_for = NULL;
+  fm_key_test_set_text(&trials->test, units.ids, units.count);
+  for (const fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
+    if (share_units(entry, first)) TRY(seek_trace(trials, entry->key));
+  *is_worth_testing = trials->least_ln_p <= log(CLEAR_TRACE);
+  return FLIPMARK_OK;
+}
+
 static flipmark_status try_family(fm_trials *trials, fm_ring_entry *first, fm_family family) {
   size_t pass_count;
   TRY(fm_forms_count(&trials->forms, family, &pass_count));
   for (fm_form form = {family, 0}; form.pass < pass_count; form.pass++) {
-    if (fm_form_is_light(&trials->forms, form) && !shows_trace(trials)) continue;
+    bool is_worth_testing;
+    TRY(judge_worth(trials, first, form, &is_worth_testing));
+    if (!is_worth_testing) continue;
     flipmark_tokens units;
     TRY(split_form(trials, first, form, false, &units));
     if (trials->progress.callback && !trials->progress.expected)

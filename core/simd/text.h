@@ -49,11 +49,4 @@ typedef size_t fm_letter_folder(const uint8_t *piece, size_t length, bool *after
 typedef size_t fm_word_namer(const uint32_t *letters, size_t count, uint32_t *ids);
 
 /* Copies the text's first characters, pads them for a kernel, and returns their length. */
-static inline size_t fm_take_piece(const char *text, size_t length,
-                                   uint8_t piece[FM_TEXT_PIECE + FM_TEXT_SLACK]) {
-  size_t size = MIN(length, FM_TEXT_PIECE);
-  while (size < length && size > FM_TEXT_PIECE - 3 && fm_is_continuation(text[size])) size--;
-  memcpy(piece, text, size);
-  memset(piece + size, 0x80, FM_TEXT_SLACK);
-  return size;
-}
+size_t fm_take_piece(const char *text, size_t length, uint8_t piece[FM_TEXT_PIECE + FM_TEXT_SLACK]);

@@ -36,7 +36,7 @@ static void judge_blanks(const fm_tally *seen, size_t letters, fm_census *census
       (narrow && (census->mostly_latin || 2 * narrow > seen->bytes.spaces)) ||
       (narrow >= SEVERAL && 8 * narrow > seen->bytes.spaces))
     census->odd_sorts |= FM_SET(FM_BLANK);
-  census->fillers_are_blank = 8 * seen->fillers_by_spaces < fillers && 4 * fillers < 3 * letters;
+  census->fillers_are_blank = 16 * seen->fillers_by_spaces < fillers && 4 * fillers < 3 * letters;
 }
 
 static void judge(const fm_tally *seen, fm_census *census) {

@@ -47,8 +47,7 @@ void fm_copy_finish(fm_copy *copy) {
   copy->length = copy->edits ? copy->length : copy->original_length;
 }
 
-size_t fm_copy_offset_back(const fm_copy *copy, size_t offset) {
-  while (offset < copy->length && fm_is_continuation(copy->text[offset])) offset++;
+static size_t anchors_up_to(const fm_copy *copy, size_t offset) {
   const anchor *anchors = copy->anchors.data;
   size_t low = 0, high = copy->anchor_count;
   while (low < high) {
@@ -59,6 +58,18 @@ size_t fm_copy_offset_back(const fm_copy *copy, size_t offset) {
       high = middle;
     }
   }
+  return low;
+}
+
+bool fm_copy_has_edit(const fm_copy *copy, size_t start, size_t end) {
+  size_t count = anchors_up_to(copy, end);
+  return count && ((const anchor *)copy->anchors.data)[count - 1].in_copy >= start;
+}
+
+size_t fm_copy_offset_back(const fm_copy *copy, size_t offset) {
+  while (offset < copy->length && fm_is_continuation(copy->text[offset])) offset++;
+  const anchor *anchors = copy->anchors.data;
+  size_t low = anchors_up_to(copy, offset);
   if (low) offset += anchors[low - 1].in_original - (size_t)anchors[low - 1].in_copy;
   offset = MIN(offset, low < copy->anchor_count ? anchors[low].in_original : copy->original_length);
   while (offset < copy->original_length && fm_is_continuation(copy->original[offset])) offset++;

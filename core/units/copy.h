@@ -24,4 +24,6 @@ flipmark_status fm_copy_replace_by_char(fm_copy *copy, size_t start, size_t end,
 void fm_copy_finish(fm_copy *copy);
 /* The offset in the original, rounded up to lie between characters. */
 size_t fm_copy_offset_back(const fm_copy *copy, size_t offset);
+/* Whether an edit ends from `start` to `end` in the copy. */
+bool fm_copy_has_edit(const fm_copy *copy, size_t start, size_t end);
 void fm_copy_free(fm_copy *copy);

@@ -18,6 +18,23 @@ static gap next_gap(const char *text, const fm_line *line, size_t at) {
   return found;
 }
 
+static uint64_t bytes_equal_to(const char *eight, char byte) {
+  const uint64_t ones = UINT64_MAX / 255, lows = 0x7F * ones;
+  uint64_t differences;
+  memcpy(&differences, eight, sizeof differences);
+  differences ^= ones * (unsigned char)byte;
+  return ~(((differences & lows) + lows) | differences | lows);
+}
+
+/* The same, but it may pass over single spaces. */
+static gap next_notable_gap(const char *text, const fm_line *line, size_t at) {
+  for (; at + 8 < line->body_end; at += 8)
+    if ((bytes_equal_to(text + at, ' ') & bytes_equal_to(text + at + 1, ' ')) |
+        bytes_equal_to(text + at, '\t') | bytes_equal_to(text + at + 1, '\t'))
+      break;
+  return next_gap(text, line, at);
+}
+
 static size_t width_of(gap each) { return each.end - each.start; }
 static bool is_wide(const char *text, gap each) {
   return width_of(each) > 1 || text[each.start] == '\t';
@@ -53,12 +70,16 @@ static survey take_survey(const char *text, size_t length) {
   fm_line line = fm_first_line(text, length);
   do {
     if (fm_is_empty(&line)) continue;
-    found.indent_unit = greatest_divisor(found.indent_unit, fm_indent_of(&line));
+    if (found.indent_unit != 1)
+      found.indent_unit = greatest_divisor(found.indent_unit, fm_indent_of(&line));
     found.python_indents |=
         under_colon && fm_indent_of(&line) == USUAL_INDENT && !fm_starts_an_item(text, &line);
     under_colon = !fm_indent_of(&line) && text[line.body_end - 1] == ':';
     found.padded_ends += !line.fenced && line.end - line.body_end > MARKDOWN_BREAK;
-    for (gap each = {.end = line.body}; width_of(each = next_gap(text, &line, each.end));) {
+    for (gap each = {.end = line.body};;) {
+      bool is_settled = found.unit == 1 && found.has_spaces;
+      each = is_settled ? next_notable_gap(text, &line, each.end) : next_gap(text, &line, each.end);
+      if (!width_of(each)) break;
       if (found.unit != 1) found.unit = greatest_divisor(found.unit, width_of(each));
       found.has_spaces |= text[each.start] == ' ';
       if (line.fenced || !is_padding(text, &line, each)) continue;
@@ -94,9 +115,11 @@ static flipmark_status divide_gaps(const survey *found, const fm_line *line, fm_
 static flipmark_status close_gaps(const survey *found, const fm_line *line, fm_copy *copy) {
   const char *text = copy->original;
   bool padded = false;
-  for (gap each = {.end = line->body}; !padded && width_of(each = next_gap(text, line, each.end));)
+  for (gap each = {.end = line->body};
+       !padded && width_of(each = next_notable_gap(text, line, each.end));)
     padded = is_padding(text, line, each);
-  for (gap each = {.end = line->body}; padded && width_of(each = next_gap(text, line, each.end));)
+  for (gap each = {.end = line->body};
+       padded && width_of(each = next_notable_gap(text, line, each.end));)
     TRY(set_spaces(copy, each, 1));
   if (found->padded_ends < SEVERAL) return FLIPMARK_OK;
   return set_spaces(copy, (gap){fm_is_empty(line) ? line->quote_end : line->body_end, line->end},

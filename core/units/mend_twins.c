@@ -33,14 +33,14 @@ static bool tells_of_disguise(const fm_spelt_text *text, const fm_spelling *word
 typedef struct {
   size_t telling;
   uint32_t planted; /* If the text is disguised, the sorts that it was disguised with. */
-  uint32_t main;    /* The set of the alphabet with most anchors. */
+  uint32_t main;    /* The set of the alphabet with most letters in anchors. */
 } survey;
 
 static survey take_survey(const fm_spelt_text *text) {
   size_t anchors[FM_NUMERALS] = {0}, telling = 0, all_twins = 0, genuine = 0;
   uint32_t mixed_sorts = 0, twin_sorts = 0;
   for (fm_spelling word = {0}; (word = fm_next_spelling(text, word.end)).letters;) {
-    anchors[first_of(anchor_of(&word))]++;
+    anchors[first_of(anchor_of(&word))] += word.letters;
     if (tells_of_disguise(text, &word)) {
       telling += word.used & NEVER_MIXED ? MIN(word.borders, 2) : 1;
       mixed_sorts |= word.used;

@@ -26,18 +26,25 @@ static bool ends_a_sentence(uint32_t code) {
          code == 0xFF1F;
 }
 
+/* A byte as the counter lets the compiler use whole vectors. */
 static bool looks_like_code(const char *text, const fm_line *line, size_t margin) {
-  uint32_t signs = 0, spaces = 0;
-  for (size_t at = line->body; at < line->body_end; at++) {
-    char byte = text[at];
-    signs += (byte == '=') | (byte == '(') | (byte == '[') | (byte == '{') | (byte == '_') |
-             (byte == '<');
-    spaces += byte == ' ';
+  const char *body = text + line->body;
+  size_t length = MIN(line->body_end - line->body, UINT8_MAX);
+  uint8_t signs = 0, spaces = 0;
+  for (size_t i = 0; i < length; i++) {
+    signs += (uint8_t)((body[i] == '=') + (body[i] == '(') + (body[i] == '[') + (body[i] == '{') +
+                       (body[i] == '_') + (body[i] == '<'));
+    spaces += body[i] == ' ';
   }
-  size_t length = line->body_end - line->body;
-  if (fm_indent_of(line) <= margin) return 20 * signs > length;
-  return 40 * signs > length || (spaces < 3 && length < NARROWEST) ||
+  if (fm_indent_of(line) <= margin) return length / 20 < signs;
+  return length / 40 < signs || (spaces < 3 && length < NARROWEST) ||
          text[line->body_end - 1] == ':';
+}
+
+/* As no title does: with a comma, or a word such as "of" or "the". */
+static bool ends_in_mid_phrase(const char *text, const fm_line *line) {
+  const char *end = text + line->body_end;
+  return end[-1] == ',' || (end[-1] >= 'a' && end[-1] <= 'z' && memchr(end - 4, ' ', 3));
 }
 
 typedef enum {
@@ -61,7 +68,8 @@ static line_break judge_break(const char *text, const fm_line *upper, const fm_l
     return IF_FULL;
   bool in_block = fm_indent_of(upper) > margin && !fm_starts_an_item(text, upper);
   if (looks_like_code(text, upper, margin) || (in_block && opens_block)) return IF_FULL;
-  bool goes_on = is_small(first) || (first >= 0x80 && !(fm_traits_of(first) & FM_CAPITAL));
+  bool goes_on = is_small(first) || ends_in_mid_phrase(text, upper) ||
+                 (first >= 0x80 && !(fm_traits_of(first) & FM_CAPITAL));
   return goes_on && !(in_block && looks_like_code(text, next, margin)) ? WRAPPED : IF_OTHERS;
 }
 
@@ -126,8 +134,9 @@ flipmark_status fm_mend_wrapping(const fm_census *census, fm_copy *copy) {
     line_break kind = goes_on ? judge_break(text, &upper, &next, found.margin) : KEPT;
     if (kind == IF_OTHERS && found.width) kind = WRAPPED;
     bool joins = kind == WRAPPED || (kind == IF_FULL && is_full(text, &upper, &next, found.width));
-    /* A wrapped paragraph's own indent was not written either. */
-    bool is_paragraph = kind == WRAPPED && !fm_starts_an_item(text, &upper);
+    /* A wrapped paragraph's own indent was not written either, but one space may have been. */
+    bool is_paragraph =
+        kind == WRAPPED && fm_indent_of(&upper) > 1 && !fm_starts_an_item(text, &upper);
     size_t cut = is_paragraph ? upper.body : MIN(upper.body, upper.quote_end + found.margin);
     if (!joined && cut > upper.start) TRY(fm_copy_replace(copy, upper.start, cut, "", 0));
     if (joins) TRY(join(&upper, &next, copy));

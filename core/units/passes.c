@@ -124,4 +124,5 @@ size_t fm_pass_offset_back(const fm_passes *passes, size_t pass, size_t offset) 
 void fm_passes_free(fm_passes *passes) {
   for (size_t i = 0; i < FM_MOST_STEPS; i++) fm_copy_free(&passes->steps[i]);
   for (size_t i = 0; i < COUNT_OF(passes->compared); i++) fm_words_free(&passes->compared[i]);
+  fm_buffer_free(&passes->excerpt);
 }

@@ -25,6 +25,7 @@ typedef struct {
   fm_pass next;
   fm_copy steps[FM_MOST_STEPS]; /* Each is made from the one before. */
   fm_words compared[2];
+  fm_buffer excerpt;
 } fm_passes;
 
 /* With `as_is`, there is one pass: the text itself. */
@@ -35,6 +36,9 @@ flipmark_status fm_passes_make_for_words(fm_passes *passes, const fm_backend *ba
                                          const char *text, size_t length, bool as_is);
 /* Whether the pass mends so little that the one before must show a trace of any mark in it. */
 bool fm_pass_is_light(const fm_passes *passes, size_t pass);
+/* If a long text's pass changes only a small part of the one before, gives the stretches around its
+ * edits, end to end, until the next call. Otherwise the excerpt is empty. */
+flipmark_status fm_pass_excerpt(fm_passes *passes, size_t pass, fm_pass *excerpt);
 /* The last that is not light, or else the first. */
 size_t fm_last_heavy_pass(const fm_passes *passes);
 size_t fm_pass_offset_back(const fm_passes *passes, size_t pass, size_t offset);

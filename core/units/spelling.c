@@ -1,7 +1,24 @@
 #include "units/spelling.h"
 #include "units/unicode.h"
 
+/* Of another alphabet, no text has this many bytes in a row that pass for ASCII. */
+enum { LONG_RUN = 128 };
+
+static bool is_ascii_letter(char byte) { return (unsigned char)((byte | 32) - 'a') < 26; }
+
+/* Where the whole words of a long run of ASCII end, or `at` if the run is short. */
+static size_t skip_long_run(const fm_spelt_text *text, size_t at) {
+  size_t end = fm_skip_ascii(text->text, at, text->length);
+  if (end - at < LONG_RUN) return at;
+  while (end > at && is_ascii_letter(text->text[end - 1])) end--;
+  return end;
+}
+
 fm_spelling fm_next_spelling(const fm_spelt_text *text, size_t at) {
+  size_t end = skip_long_run(text, at);
+  if (end > at)
+    return (fm_spelling){end, end, .letters = end - at, .used = FM_SET(FM_LATIN),
+                         .able = FM_SET(FM_LATIN)};
   const uint32_t marks = FM_SET(FM_MARK) | FM_SET(FM_COMPOSING);
   fm_spelling word = {.start = at, .able = UINT32_MAX, .all_ascii_twins = true};
   fm_sort last = FM_PLAIN;

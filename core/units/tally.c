@@ -41,7 +41,9 @@ static void tally_in_context(fm_tally *seen, uint32_t before, uint32_t code, uin
     break;
   case FM_FILLER:
     seen->filler_runs += before != code;
-    seen->fillers_by_spaces += (before == ' ') != (after == ' ');
+    seen->fillers_by_spaces +=
+        after == ' ' && before > ' ' &&
+        !fm_is_among(fm_sort_of(before), FM_SET(FM_BLANK) | FM_SET(FM_FILLER));
     break;
 
   case FM_PUNCTUATION_TWIN:
