@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib
 import numpy
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from . import edits, plan, theory
 from .measures import Section, grouped
@@ -24,9 +24,10 @@ from .panels import (
     finish,
     panels,
 )
-from .tables import LOOSE, STRICT, main_edits, rate_name, scheme_name
+from .tables import LOOSE, STRICT, main_edits, rate_name, scheme_name, show
 
 _LOOPING = 0.05  # Repetition above this has lowered a perplexity.
+_MOST_BARS = 8  # With more, each scheme is shown at one temperature.
 _BANDS, _BARS = "Bands are 95% intervals.", "Bars are 95% intervals."
 
 
@@ -79,8 +80,11 @@ def _trade_off(results: Section, height: Callable[[Section], Any], up: str) -> F
             elif len(group) > 1 or len(schemes) < 5:
                 axes.plot(*points, ".-", color="0.8", linewidth=1, markersize=3)
     low, high = grid[0].get_xlim()
-    is_narrow = high < 5 * max(low, 1)
-    as_logarithms(grid[0].xaxis, (1, 1.5, 2, 2.5, 3, 4, 5, 7) if is_narrow else (1, 2, 5))
+    spread = high / max(low, 1)
+    as_logarithms(grid[0].xaxis, (1, 2, 5) if spread > 5 else (1, 1.5, 2, 3, 4, 5, 7))
+    if spread < 2:  # Round numbers on a log scale would leave it with hardly a label.
+        grid[0].xaxis.set_major_locator(MaxNLocator(4))
+    grid[0].set_ylim(0, None)
     grid[0].margins(x=0.12)
     reader = results["settings"]["judge"] or "the writer"
     caption = (
@@ -142,10 +146,16 @@ def _length(results: Section, section: str) -> Figure | None:
 
 
 def _survival(results: Section) -> Figure | None:
-    if not (arms := _usual(results["edits"])):
+    def label(arm: Section) -> str:
+        written = grouped(results["answers"], "name", "temperature")[arm["name"], arm["temperature"]]
+        perplexity = show(written[0][results["settings"]["perplexity"]], ".1f").split()[0]
+        return f"{scheme_name(arm)}\nT {arm['temperature']:g}, perplexity {perplexity}"
+
+    shown = results["edits"] if len(results["edits"]) <= _MOST_BARS else _usual(results["edits"]).values()
+    if not (arms := {label(arm): arm for arm in shown}):
         return None
     names = list(dict.fromkeys(name for arm in arms.values() for name in main_edits(arm)))
-    figure, grid = panels(names, 0.5 + 0.26 * len(arms))
+    figure, grid = panels(names, 0.4 + 0.38 * len(arms))
     counts = []
     for axes, name in zip(grid, names, strict=True):
         groups = {y: x["edits"][name] for y, x in enumerate(arms.values()) if name in x["edits"]}
@@ -158,6 +168,7 @@ def _survival(results: Section) -> Figure | None:
     grid[0].set_yticks(range(len(arms)), list(arms))
     grid[0].set(ylim=(len(arms) - 0.5, -0.5), xticks=(0, 0.5, 1))
     as_shares(grid[0].xaxis)
+    grid[0].set_xlim(-0.06, 1.12)  # Keeps one panel's labels clear of the next one's.
     caption = f"{_about(results, list(arms.values()), counts)} {_BARS}"
     return finish(figure, "Answers found", "", caption)
 
