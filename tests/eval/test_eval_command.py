@@ -25,7 +25,7 @@ ROWS = [
 ]
 CLEAN = "".join(f"{json.dumps(row)}\n" for row in ROWS)
 LITTLE = {"schemes": ["softmax"], "temperatures": [1], "stages": ["perplexity"], "tokens": 16}
-SCHEMES = ["pf", "gumbel:undetectable", "green-red", "synthid", "Bigram"]
+SCHEMES = ["pf", "pf:words", "gumbel:undetectable", "green-red", "synthid", "Bigram"]
 
 
 @pytest.fixture(scope="module")
@@ -132,13 +132,13 @@ def test_schemes_may_be_listed_either_way(schemes, names):
     assert [spec.name for spec, _ in plan.choose_arms(schemes, [], ["0.7,0.70"])] == names
 
 
-def test_pandas_loads_the_rows_and_they_alone_give_the_report(finished, tmp_path):
+def test_pandas_loads_the_rows_and_they_alone_give_the_report(finished, tmp_path, no_plots):
     folder = finished["folder"]
     frame = pandas.read_json(folder / "answers.jsonl", lines=True, precise_float=True)
     assert not any(isinstance(x, list | dict) for x in frame.to_numpy().flat)
     assert summary.summarise(complete(frame.to_dict("records"))) == finished["results"]
     assert main(["--from", str(folder / "answers.jsonl"), "--out", str(tmp_path)]) == 0
-    assert (tmp_path / "report.html").read_text() == (folder / "report.html").read_text()
+    assert (tmp_path / "report.json").read_text() == (folder / "report.json").read_text()
     for row in frame[(frame.scheme == "pf") & (frame.stage == "edits")].itertuples():
         assert detect(Key.load(row.key_file), row.text).log10_p == row.log10_p
     with pytest.raises(ValueError, match="two answers to one prompt"):
@@ -149,7 +149,7 @@ def test_the_figures_show_marks_and_spare_unmarked_text(finished):
     results = finished["results"]
     assert (results["settings"]["chats"], results["settings"]["continuations"]) == (1, 2)
     arms = {arm["name"]: arm["edits"] for arm in results["edits"] if arm["temperature"] == 1}
-    for name in ("pf", "synthid", "Bigram"):
+    for name in ("pf", "pf:words", "synthid", "Bigram"):
         written, halved = arms[name]["as written"], arms[name]["50% replaced"]
         assert written["evidence"]["value"] > max(6, 2 * halved["evidence"]["value"])
         assert written["auroc"]["value"] > 0.9 and written["found_empirically"]["value"] > 0.6
@@ -163,6 +163,15 @@ def test_the_figures_show_marks_and_spare_unmarked_text(finished):
     assert greedy["perplexity"]["value"] < softmax["perplexity"]["value"]
     assert greedy["perplexity"]["value"] < greedy["judge_perplexity"]["value"]
     assert results["long"][0]["tests"]["default"]["found"][-1]["1e-06"]["value"] == 1
+
+
+def test_ensure_is_charted_beside_fixed_temperatures(tiny, tmp_path):
+    schemes = ["pf:ensure=60,temperature=0", "pf:temperature=0.05", "green-red:temperature=0"]
+    run(model=tiny["writer"], schemes=schemes, stages=["perplexity"], tokens=64, out=tmp_path)
+    ensured, fixed, _ = json.loads((tmp_path / "report.json").read_text())["deadlines"]
+    assert ensured["missed"]["value"] < 0.3 and fixed["missed"]["value"] > 0.7
+    assert ensured["nats_given_up"]["value"] > fixed["nats_given_up"]["value"]
+    assert "pf:ensure=60" in (tmp_path / "plots/ensure.svg").read_text()
 
 
 def test_one_setting_has_one_perplexity(finished):
@@ -247,6 +256,8 @@ def test_bad_prompts_are_refused_before_any_work(tiny, tmp_path, capsys, content
         ("--schemes pf:context=two", "pf:context=two at"),
         ("--schemes synthid:depth=3", "depth"),
         ("--schemes pf --temperatures 0.7 0", "pf at temperature 0: "),
+        ("--schemes pf:ensure=200", "raise --tokens"),
+        ("--schemes green-red:ensure=100", "green-red:ensure=100 at"),
         ("--temperatures -1", "from 0 up"),
         ("--temperatures nan", "from 0 up"),
         ("--stages speed", "'speed' is no stage"),

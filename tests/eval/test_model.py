@@ -96,7 +96,7 @@ def test_a_baseline_draws_from_what_its_processor_gives(model, baseline):
 @pytest.mark.parametrize("name", ["synthid", "transformers-green-red"])
 def test_a_baseline_finds_its_mark_and_counts_no_repeat(model, name):
     decoder = decoder_of(plan.parse(name)[0], model, 50)
-    writer = decoder.new_writer("7", 1.0)
+    writer = decoder.new_writer("7", 1.0, PROMPTS[0])
     list(model.write([(PROMPTS[0], writer)], 120, may_end=False))
 
     def log10_p(key, tokens):

@@ -43,7 +43,7 @@ def _parse(argv: list[str] | None) -> dict[str, Any]:
         "--schemes",
         metavar="NAME[:SETTINGS]",
         help=f"from {', '.join([*plan.KEYED, *plan.BASELINES, *plan.UNMARKED])}; "
-        "as in pf:context=2 or green-red:delta=3,temperature=0",
+        "as in pf:words or pf:ensure=100,temperature=0",
         **several,
     )
     add("--temperatures", metavar="T", help="(default: 0.5 0.7 1)", **several)

@@ -27,7 +27,7 @@ STAGES = (*QUICK_STAGES, "model", "paraphrase", "long", "keyless", "decoders")
 
 _BARE_EDITS = ("none", "copied", "pasted", "paraphrased")
 _TEMPERATURES = (0.5, USUAL_TEMPERATURE, 1.0)
-_SWEPT = ["pf", "gumbel", "green-red", "unigram", "synthid"]
+_SWEPT = ["pf", "pf:words", "gumbel", "green-red", "unigram", "synthid"]
 _AT_ONE_TEMPERATURE = [
     "cgz",
     "gumbel:undetectable",
@@ -170,7 +170,8 @@ class Plan:
     @property
     def deadlines(self) -> list[int]:
         """The lengths by which some scheme promises to be found."""
-        return sorted({x for spec, _ in self.arms if (x := spec.options.get("ensure"))})
+        lengths = (spec.options.get("ensure") for spec, _ in self.arms)
+        return sorted({length for length in lengths if isinstance(length, int) and length > 0})
 
 
 def prefix_lengths(tokens: int) -> list[int]:

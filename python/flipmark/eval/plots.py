@@ -147,11 +147,17 @@ def _length(results: Section, section: str) -> Figure | None:
 
 def _survival(results: Section) -> Figure | None:
     def label(arm: Section) -> str:
-        written = grouped(results["answers"], "name", "temperature")[arm["name"], arm["temperature"]]
+        written = grouped(results["answers"], "name", "temperature")[
+            arm["name"], arm["temperature"]
+        ]
         perplexity = show(written[0][results["settings"]["perplexity"]], ".1f").split()[0]
         return f"{scheme_name(arm)}\nT {arm['temperature']:g}, perplexity {perplexity}"
 
-    shown = results["edits"] if len(results["edits"]) <= _MOST_BARS else _usual(results["edits"]).values()
+    shown = (
+        results["edits"]
+        if len(results["edits"]) <= _MOST_BARS
+        else _usual(results["edits"]).values()
+    )
     if not (arms := {label(arm): arm for arm in shown}):
         return None
     names = list(dict.fromkeys(name for arm in arms.values() for name in main_edits(arm)))

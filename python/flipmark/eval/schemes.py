@@ -12,14 +12,15 @@ import numpy
 from .._core import VERSION
 from .._detect import detect
 from .._key import Key
+from .._model_vocabulary import vocabulary_of
 from .._sampler import Sampler
 from .model import Model
 from .plan import Spec
 from .writers import BeamSearch, Draw, Drawing, Logits, Writer
 
-_KEY_SETTINGS = ("context", "variants", "gamma", "delta", "undetectable", "seed_bits")
+_KEY_SETTINGS = ("words", "context", "variants", "gamma", "delta", "undetectable", "seed_bits")
 _CUT_SETTINGS = ("top_k", "top_p", "min_p")
-_SAMPLER_SETTINGS = (*_CUT_SETTINGS, "warm_up_bits")
+_SAMPLER_SETTINGS = (*_CUT_SETTINGS, "warm_up_bits", "ensure", "ensure_depth")
 _SHORT_CONTEXT_FACTOR = 100
 
 
@@ -60,10 +61,10 @@ class Decoder(ABC):
         return ""
 
     @abstractmethod
-    def new_draw(self, key: str, temperature: float) -> Draw: ...
+    def new_draw(self, key: str, temperature: float, prompt: list[int]) -> Draw: ...
 
-    def new_writer(self, key: str, temperature: float) -> Writer:
-        return Drawing(self.new_draw(key, temperature), self.model.ends)
+    def new_writer(self, key: str, temperature: float, prompt: list[int]) -> Writer:
+        return Drawing(self.new_draw(key, temperature, prompt), self.model.ends)
 
     def test(self, key: str, text: str) -> dict[str, float]:
         """Columns of a row."""
@@ -75,14 +76,14 @@ class Decoder(ABC):
 
 
 class Unmarked(Decoder):
-    def new_draw(self, key: str, temperature: float) -> Draw:
+    def new_draw(self, key: str, temperature: float, prompt: list[int]) -> Draw:
         options = {"top_k": self.top_k, **_options(self.spec, *_CUT_SETTINGS)}
         rule: Any = "softmax" if self.spec.scheme == "softmax" else "pf"
         return Sampler(None, rule=rule, temperature=temperature, **options).sample
 
-    def new_writer(self, key: str, temperature: float) -> Writer:
+    def new_writer(self, key: str, temperature: float, prompt: list[int]) -> Writer:
         if self.spec.scheme != "beam-search":
-            return super().new_writer(key, temperature)
+            return super().new_writer(key, temperature, prompt)
         beams = _options(self.spec, "beams").get("beams", 4)
         if index(beams) < 1:
             raise ValueError(f"beams must be at least 1, not {beams}")
@@ -95,6 +96,8 @@ class Keyed(Decoder):
         options = _options(spec, *_KEY_SETTINGS, *_SAMPLER_SETTINGS)
         self._key_options = {x: options.pop(x) for x in _KEY_SETTINGS if x in options}
         self._sampler_options = {"top_k": top_k, **options}
+        if self._key_options.get("words") or options.get("ensure"):
+            self._sampler_options["vocabulary"] = vocabulary_of(model.tokenizer)
         self.key_settings = spec.scheme, self._key_options
         self._last = "", self.example
 
@@ -109,13 +112,16 @@ class Keyed(Decoder):
 
     def new_key(self) -> str:
         scheme: Any = self.spec.scheme
-        return Key.generate(scheme, self.model.name, **self._key_options).export()
+        tokenizer = None if self._key_options.get("words") else self.model.name
+        return Key.generate(scheme, tokenizer, **self._key_options).export()
 
-    def new_draw(self, key: str, temperature: float) -> Draw:
+    def new_draw(self, key: str, temperature: float, prompt: list[int]) -> Draw:
         variants = self.example.variants
         payload = variants // 2 if variants > 1 else None
         options = self._sampler_options
-        return Sampler(self.open(key), temperature=temperature, payload=payload, **options).sample
+        sampler = Sampler(self.open(key), temperature=temperature, payload=payload, **options)
+        sampler.read_prompt(prompt)
+        return sampler.sample
 
     def test(self, key: str, text: str) -> dict[str, float]:
         opened = self.open(key)
@@ -154,7 +160,7 @@ class Outside(Decoder):
         floor = numpy.partition(row, -self.top_k)[-self.top_k]
         return numpy.where(row >= floor, row, numpy.float32(-numpy.inf))
 
-    def new_draw(self, key: str, temperature: float) -> Draw:
+    def new_draw(self, key: str, temperature: float, prompt: list[int]) -> Draw:
         scheme, tokens = self._new(key), list[int]()
 
         def draw(row: Logits) -> int:

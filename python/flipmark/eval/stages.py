@@ -119,7 +119,11 @@ def _with_model(study: Study, _: list[Answer]) -> Iterator[Row]:
     def is_race(spec: plan.Spec) -> bool:
         decoder = study.decoder(spec)
         is_plain = isinstance(decoder, Keyed) and not decoder.example.seed_bits
-        return is_plain and spec.scheme in ("pf", "gumbel")
+        return (
+            is_plain
+            and spec.scheme in ("pf", "gumbel")
+            and not spec.options.keys() & {"ensure", "words"}
+        )
 
     def curve(answer: Answer, texts: list[str], prompt: list[int] | None) -> list[float]:
         decoder: Any = study.decoder(answer.job.spec)
@@ -149,7 +153,7 @@ def _paraphrase(study: Study, _: list[Answer]) -> Iterator[Row]:
     limit = min(study.plan.tokens, model.positions - max(map(len, asked), default=0))
     decoder = Unmarked(_SOFTMAX, model, study.plan.top_k)
     missing = [x for x in asked if study.store.get("paraphrases", (model.name, limit, x)) is None]
-    work = [(ids, decoder.new_writer("", plan.USUAL_TEMPERATURE)) for ids in missing]
+    work = [(ids, decoder.new_writer("", plan.USUAL_TEMPERATURE, ids)) for ids in missing]
     for done in tqdm(model.write(work, limit), "Paraphrasing", len(work), disable=not work):
         ids, writer = work[done]
         study.store.put("paraphrases", (model.name, limit, ids), model.text_of(writer.tokens))
@@ -172,7 +176,8 @@ def _long(study: Study, _: list[Answer]) -> Iterator[Row]:
             log10_p = decoder.test(key, study.writer.text_of(tokens))["log10_p"]
             return log10_p <= math.log10(plan.ALPHAS[-1])
 
-        return Drawing(decoder.new_draw(key, job.temperature), study.writer.ends, is_found)
+        draw = decoder.new_draw(key, job.temperature, study.ids_of(job.prompt))
+        return Drawing(draw, study.writer.ends, is_found)
 
     # A document can run on for long, whereas a chat answer has to be forced past its end.
     prompts = sorted(study.prompts, key=study.writer.is_chat)[: len(_few_prompts(study))]

@@ -74,19 +74,19 @@ class Study:
                     f"the prompt {prompt.text[:40]!r}... leaves the model room for {max(room, 0)} "
                     f"tokens, not {tokens}: shorten it, or lower --tokens"
                 )
+        if max(self.plan.deadlines, default=0) > tokens:
+            raise ValueError(
+                f"no answer could reach ensure={self.plan.deadlines[-1]}: raise --tokens"
+            )
         row = numpy.linspace(-9, -5, writer.vocabulary, dtype=numpy.float32)[::-1].copy()
         for spec, temperature in self.plan.arms:
             try:
                 decoder = self.decoder(spec)
                 key = decoder.new_key()
-                decoder.new_writer(key, temperature).step([row])
+                decoder.new_writer(key, temperature, self.ids_of(self.prompts[0])).step([row])
                 decoder.test(key, self.prompts[0].text)
             except (ValueError, TypeError, OverflowError) as error:
                 raise ValueError(f"{spec.name} at temperature {temperature:g}: {error}") from error
-        if max(self.plan.deadlines, default=0) > tokens:
-            raise ValueError(
-                f"no answer could reach ensure={self.plan.deadlines[-1]}: raise --tokens"
-            )
 
     def room_after(self, prompt: Prompt) -> int:
         positions = min(model.positions for model in (self.writer, self.judge) if model)
@@ -117,7 +117,8 @@ class Study:
         """Writes those that no earlier run has."""
 
         def new_writer(job: Job) -> Writer:
-            return self.decoder(job.spec).new_writer(self.key(job), job.temperature)
+            prompt = self.ids_of(job.prompt)
+            return self.decoder(job.spec).new_writer(self.key(job), job.temperature, prompt)
 
         return self.write(jobs, title, new_writer, self.plan.tokens, may_end=True)
 
