@@ -60,6 +60,15 @@ def test_log_and_metrics_tell_of_each_response(server, new_lines, key, detect):
     assert httpx.get(server.metrics_url + "x", trust_env=False).status_code == 404
 
 
+def test_detect_knows_a_logged_answer_that_is_too_short_for_a_mark(server, new_lines, run, key):
+    text, receipt = server.answer(max_tokens=16, seed=1, extra={"top_k": 2})
+    (line,) = new_lines(1)
+    assert receipt["result"] == "too-weak"
+    command = ["detect", "-k", key, "--log", server.folder / "audit.jsonl", "--json", "-"]
+    copied = json.dumps({"text": text.title().replace(" ", "\n")})
+    assert line["time"] in run(*command, input=copied + "\n").stdout
+
+
 @pytest.mark.parametrize("greedy", [{"temperature": 0}, {"top_k": 1}, {"top_p": 0}], ids=str)
 def test_greedy_request_is_refused_and_the_server_goes_on(server, new_lines, greedy):
     with pytest.raises(openai.BadRequestError, match="temperature above 0"):

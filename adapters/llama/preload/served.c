@@ -94,8 +94,7 @@ static void apply(struct llama_sampler *sampler, llama_token_data_array *candida
     process_refuse_on(is_unwelcome(self) ? GREEDY_REFUSAL : NULL);
   }
   self->unlogged = true;
-  /* A server must go on, so after a failed draw llama.cpp's own pick stands, and the log says so.
-   */
+  /* A server must go on, so after a failed draw llama.cpp's pick stands. The log says so. */
   if (!mark_draw(&self->mark, candidates) && candidates->selected < 0) candidates->selected = 0;
   llama_token_data chosen = candidates->data[candidates->selected];
   self->drawn = chosen.id;
