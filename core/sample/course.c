@@ -2,12 +2,23 @@
 
 #include <math.h>
 
-#define TUNE(name, usual) (usual)
+/* These were tuned on SmolLM2-360M-Instruct's answers to ordinary questions. */
+
+/* A chat model's openness, and how many tokens of a response's own it is worth. */
+static const float USUAL_OPENNESS[FM_PRICES] = {1.1F, 0.62F, 0.28F, 0.12F}, USUAL_WEIGHT = 16;
+/* In nats. It pays for the detector's searches, and for text that splits otherwise once saved. */
+static const double MARGIN = 2.5;
+/* Bad luck to allow for, in deviations of the scores to come: to be on course, and when paying. */
+static const double HOPEFUL = 0.5, CAREFUL = 1.5;
+/* The last tokens before a deadline may offer no choice, so it aims early, and a little high. */
+static const double EARLY = 12, LEAST_TIME = 8, SPARE_SCORE = 4;
+/* As shares of the deadline: a short answer should pay nothing for a mark that it cannot hold. */
+static const double QUIET = 0.06, RAMP = 0.15;
+static const double HIGHEST_PRICE = 2.5;
 
 fm_openness fm_openness_at_first(void) {
-  static const float usual[FM_PRICES] = {1.1F, 0.62F, 0.28F, 0.12F};
-  fm_openness openness = {.weight = (float)TUNE("PRIOR", 32)};
-  for (size_t i = 0; i < FM_PRICES; i++) openness.sums[i] = usual[i] * openness.weight;
+  fm_openness openness = {.weight = USUAL_WEIGHT};
+  for (size_t i = 0; i < FM_PRICES; i++) openness.sums[i] = USUAL_OPENNESS[i] * USUAL_WEIGHT;
   return openness;
 }
 
@@ -36,10 +47,11 @@ static double price_of(const fm_openness *openness, double excess) {
 }
 
 fm_aim fm_aim_at(uint32_t deadline, double ln_price) {
-  double twice = 2 * (ln_price + TUNE("MARGIN", 2.5) - log(FLIPMARK_DEFAULT_ALPHA));
+  double twice = 2 * (ln_price + MARGIN - log(FLIPMARK_DEFAULT_ALPHA));
   return (fm_aim){deadline, sqrt(twice - log(2 * M_PI * twice))};
 }
 
+/* After the deadline a lap slides on, a little shorter than two deadlines. */
 fm_lap fm_lap_at(const fm_aim *aim, size_t written) {
   size_t deadline = aim->deadline;
   size_t end = written < deadline ? deadline : written + deadline / 4 + 1;
@@ -49,18 +61,17 @@ fm_lap fm_lap_at(const fm_aim *aim, size_t written) {
 fm_offer fm_offer_for(const fm_aim *aim, const fm_openness *openness, size_t written, double scored,
                       double sum) {
   fm_lap lap = fm_lap_at(aim, written);
+  /* Not every token scores. Until the response shows its own rate, take 8 in 9. */
   double left = (double)(lap.end - written),
          rate = (scored + 16) / ((double)(written - lap.start) + 18);
   double more = rate * left, count = scored + more, root = sqrt(count);
   /* Wilson and Hilferty's quantile of a Gamma law. */
   double side = 1 - 1 / (9 * count) + aim->deviations / (3 * root);
   double missing = count * side * side * side - sum - more;
-  if (written >= aim->deadline)
-    missing += TUNE("LATER", 2) * sqrt(left);
-  else
-    missing += TUNE("SAFETY", 0.5) * sqrt(left) + TUNE("EXTRA", 4);
-  double need = missing / (MAX(left - TUNE("EARLY", 0), TUNE("LEAST", 8)) * TUNE("YIELD", 0.85));
-  double price = missing > 0 ? MIN(price_of(openness, need), TUNE("MOST", 2.5)) : 0;
-  if ((double)written < aim->deadline * TUNE("QUIET", 0.08)) price = 0;
-  return (fm_offer){price, 1 + aim->deviations / (2 * root)};
+  double luck = sqrt(left), time = MAX(left - EARLY, LEAST_TIME);
+  missing += written < aim->deadline ? SPARE_SCORE : HOPEFUL * luck;
+  double enough = price_of(openness, MAX(missing + HOPEFUL * luck, 0) / time);
+  double price = MIN(price_of(openness, MAX(missing + CAREFUL * luck, 0) / time), HIGHEST_PRICE);
+  double ramp = MIN(MAX(((double)written / aim->deadline - QUIET) / RAMP, 0), 1);
+  return (fm_offer){ramp * MIN(enough, price), ramp * price, 1 + aim->deviations / (2 * root)};
 }

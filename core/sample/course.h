@@ -31,7 +31,8 @@ typedef struct {
 fm_lap fm_lap_at(const fm_aim *aim, size_t written);
 
 typedef struct {
-  double price;   /* 0 if nothing is missing. */
+  double enough;  /* A temperature from which the evidence to be expected will do. */
+  double price;   /* What to pay below that: more, since luck may be bad. */
   double neutral; /* The score of a new pair that leaves the evidence as it was. */
 } fm_offer;
 

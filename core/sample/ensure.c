@@ -5,6 +5,7 @@
 enum { MOST_RIVALS = 16 };
 /* A response that repeats this many of its prompt's tokens is quoting it. */
 enum { QUOTED_RUN = 4 };
+enum { LONGEST_LOOP = 24, SHORTEST_ROUND = 4 };
 /* Softmax gathers as much evidence as Permute-and-Flip does when it is this much hotter. */
 static const double SOFTMAX_HEAT = 1.15;
 
@@ -49,6 +50,23 @@ static bool quotes_prompt(const fm_ensure *ensure, const fm_so_far *so_far, flip
   return fm_index_find(&ensure->prompt, fm_hash_step(hash, (uint32_t)token)) != FM_ABSENT;
 }
 
+/* Whether the token would go round a short loop of words once more. Each round makes a model surer
+ * of it, so it must be left early, or nothing else will be within reach. */
+static bool goes_round(const fm_so_far *so_far, size_t count, flipmark_token token) {
+  const flipmark_token *end = so_far->tokens + count;
+  for (size_t period = 1; period <= LONGEST_LOOP && period + MAX(period, SHORTEST_ROUND) <= count;
+       period++) {
+    size_t round = MAX(period, SHORTEST_ROUND);
+    if (*(end - period) != token ||
+        memcmp(end - round, end - round - period, round * sizeof token) != 0)
+      continue;
+    for (const flipmark_token *at = end - period; at < end; at++)
+      if (!(fm_entry_of(so_far->transcript->vocabulary, *at).traits & FM_NO_LETTERS)) return true;
+    break;
+  }
+  return false;
+}
+
 static fm_offer make_offer(const fm_ensure *ensure, const fm_so_far *so_far) {
   size_t written = ensure->count - so_far->visible_start;
   size_t start = so_far->visible_start + fm_lap_at(&ensure->aim, written).start;
@@ -90,7 +108,8 @@ bool fm_ensure_steer(fm_ensure *ensure, const fm_so_far *so_far, flipmark_token 
     return false;
   fm_offer offer = make_offer(ensure, so_far);
   bool is_softmax = so_far->units.key->scheme->rule == FLIPMARK_RULE_SOFTMAX;
-  if (offer.price <= ensure->asked * (is_softmax ? SOFTMAX_HEAT : 1)) return false;
+  bool loops = goes_round(so_far, ensure->count, *token);
+  if (!loops && offer.enough <= ensure->asked * (is_softmax ? SOFTMAX_HEAT : 1)) return false;
 
   double gains[MOST_RIVALS], best = -INFINITY;
   find_gains(ensure, so_far, offer.neutral, gains);
@@ -100,6 +119,7 @@ bool fm_ensure_steer(fm_ensure *ensure, const fm_so_far *so_far, flipmark_token 
     fm_entry entry = {candidates->tokens[i], candidates->values[i]};
     double worth = entry.value + offer.price * gains[i];
     if (entry.token == *token) drawn = entry.value;
+    if (entry.token == *token && loops) continue;
     if (!is_free(so_far, entry.token) || worth < best ||
         (worth == best && entry.token > winner.token))
       continue;

@@ -78,10 +78,13 @@ void fm_find_candidates(const fm_backend *backend, const fm_row *row, float floo
   uint32_t indices[FM_SHORTLIST];
   int rung = deepest_rung(backend, &floors, RUNGS, row->tops, row->groups, most);
   size_t count;
-  for (;; rung = rung * 3 / 4) {
+  /* It ends on the same rung however the row is laid out. */
+  for (int shallow = 0, deep = rung + 1;; rung = (shallow + deep) / 2) {
     float least = rung == RUNGS ? floor : rung_of(&floors, rung);
     count = backend->collect(row, least, row->peak, FM_SHORTLIST, found->values, indices);
-    if (count <= FM_SHORTLIST || !rung) break;
+    bool too_many = count > FM_SHORTLIST && rung, too_few = count <= most && deep - rung > 1;
+    if (!too_many && !too_few) break;
+    *(too_many ? &deep : &shallow) = rung;
   }
   count = MIN(count, FM_SHORTLIST);
   for (size_t i = count; i % 64; i++) found->values[i] = -INFINITY;

@@ -182,8 +182,7 @@ fm_entry fm_word_race_pick(const fm_cut *cut, const fm_draw *draw) {
                      (float)MAX(cut->floor, row->peak - DEPTH * row->temperature),
                      FM_MOST_CANDIDATES, &found);
   race->pool_winner = 0;
-  if (fm_row_level(row, found.edge) > -FLAT_DEPTH && !race->row_is_partial)
-    return pick_from_pool(race, cut, draw);
+  if (fm_row_level(row, found.edge) > -FLAT_DEPTH) return pick_from_pool(race, cut, draw);
   enter(race, cut->backend, &found, found.tokens, surely_kept(cut, &found));
   return run(race, cut, draw);
 }

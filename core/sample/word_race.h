@@ -24,8 +24,6 @@ typedef struct {
   const fm_clocks *clocks;
   uint32_t variant;
 
-  bool row_is_partial; /* It holds the winner under the draw's own noise, but not under a pool's. */
-
   bool entered;
   uint32_t pool_winner; /* From 1. 0 if there was no pool. */
   size_t count;

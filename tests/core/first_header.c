@@ -18,7 +18,7 @@ enum { ROOM = 256, VOCABULARY = 500, LENGTH = 120 };
   union {                                                                                          \
     __typeof__(type) value;                                                                        \
     unsigned char bytes[ROOM];                                                                     \
-  } name;                                                                                          \
+  }(name);                                                                                         \
   memset(&(name), 0xFF, ROOM);                                                                     \
   (name).value.size = sizeof(type)
 

@@ -189,6 +189,23 @@ TEST(it_keeps_its_hands_off_what_has_one_right_form) {
   flipmark_key_free(key);
 }
 
+TEST(a_greedy_loop_is_left_at_once_but_a_run_of_blank_lines_is_not) {
+  flipmark_key *key = key_of(2);
+  const flipmark_token looped[] = {1, LINE};
+  for (size_t i = 0; i < COUNT_OF(looped); i++) {
+    flipmark_sampler *sampler = new_sampler(key, ensured(1000, 0, 1));
+    flipmark_token ids[] = {looped[i], 2}, token = looped[i];
+    flipmark_logits logits = dense((float[]){0, -3}, 2);
+    logits.ids = ids;
+    size_t count = 0;
+    for (; count < 30 && token == looped[i]; count++)
+      assert_ok(flipmark_sampler_sample(sampler, &logits, &token));
+    assert_int_equal(count, i ? 30 : 6);
+    flipmark_sampler_free(sampler);
+  }
+  flipmark_key_free(key);
+}
+
 TEST(other_keys_refuse_it_and_name_the_way_out) {
   flipmark_sampler *sampler;
   flipmark_sampler_options options = ensured(200, 0, 1);
@@ -216,6 +233,7 @@ int main(void) {
       cmocka_unit_test(an_answer_that_is_on_course_is_drawn_as_without_it),
       cmocka_unit_test(greedy_answers_repeat_stay_within_the_depth_and_tell_their_cost),
       cmocka_unit_test(it_keeps_its_hands_off_what_has_one_right_form),
+      cmocka_unit_test(a_greedy_loop_is_left_at_once_but_a_run_of_blank_lines_is_not),
       cmocka_unit_test(other_keys_refuse_it_and_name_the_way_out),
   };
   int failures = cmocka_run_group_tests(tests, NULL, NULL);
