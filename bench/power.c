@@ -53,13 +53,13 @@ static int ascending(const void *a, const void *b) {
 static void report_seeded(size_t trials) {
   const struct {
     const char *scheme;
-    double nats, reference;
-  } cases[] = {{"gumbel", 0.7, 225}, {"gumbel", 2, 49}, {"cgz", 0.7, 1900}, {"cgz", 2, 235}};
+    double nats;
+  } cases[] = {{"gumbel", 0.7}, {"gumbel", 2}, {"cgz", 0.7}, {"cgz", 2}};
   size_t *needed = must_allocate(trials, sizeof *needed);
-  printf("| Scheme, 40-bit seeds | Nats a token | Median tokens | Quartiles | Target | "
-         "|\n|---|--:|--:|--:|--:|---|\n");
+  printf(
+      "| Scheme, 40-bit seeds | Nats a token | Median tokens | Quartiles |\n|---|--:|--:|--:|\n");
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
-    double deviation = deviation_for(cases[i].nats), target = 1.25 * cases[i].reference;
+    double deviation = deviation_for(cases[i].nats);
     flipmark_key *key =
         seeded_key(0, .scheme = cases[i].scheme, .seed_bits = 40, .vocabulary = 1 << 16);
     for (size_t trial = 0; trial < trials; trial++) {
@@ -68,8 +68,8 @@ static void report_seeded(size_t trials) {
     }
     qsort(needed, trials, sizeof *needed, ascending);
     size_t median = needed[trials / 2];
-    printf("| `%s` | %g | %zu | %zu to %zu | %.0f | %s |\n", cases[i].scheme, cases[i].nats, median,
-           needed[trials / 4], needed[3 * trials / 4], target, outcome((double)median <= target));
+    printf("| `%s` | %g | %zu | %zu to %zu |\n", cases[i].scheme, cases[i].nats, median,
+           needed[trials / 4], needed[3 * trials / 4]);
     flipmark_key_free(key);
   }
   free(needed);

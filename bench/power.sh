@@ -1,3 +1,5 @@
 #!/bin/sh
 printf "## What is found in synthetic text\n\n"
-exec build/bench_power
+build/bench_power
+printf "\n## Spans\n\n"
+exec build/bench_spans

@@ -37,7 +37,7 @@ static void report(const char *name, paste_setting setting, size_t trials) {
 
 int main(int argc, char **argv) {
   size_t trials = argc > 1 ? strtoul(argv[1], NULL, 10) : 2000;
-  const double spacings[] = {6, 3.2, 1};
+  const double spacings[] = {5.2, 3.2, 1};
   printf("| Key | Marked tokens | Nats a token | Pastes found | Mean log10 p | Spill over %d | "
          "Covered | "
          "Alone: covered | Alone: split | Split at a sentence |\n"

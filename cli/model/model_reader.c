@@ -4,6 +4,7 @@
 #include "documents/content.h"
 #include "output.h"
 
+#include <flipmark_llama.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ struct model_reader {
   size_t window, prompt_room;
   const char *usual_prompt, *prompt;
   token_list encoded;
+  flipmark_vocabulary *spellings;
 };
 
 model_reader *model_reader_open(const model_reader_options *options) {
@@ -35,7 +37,10 @@ model_reader *model_reader_open(const model_reader_options *options) {
   size_t context = (size_t)llama_model_n_ctx_train(self->source);
   self->window = context / 2 < MOST_WINDOW ? context / 2 : MOST_WINDOW;
   self->prompt_room = context - self->window < MOST_PROMPT ? context - self->window : MOST_PROMPT;
-  if (!chats || chat_frame_init(&self->frame, self->source, NULL))
+  const char *error =
+      flipmark_llama_vocabulary(llama_model_get_vocab(self->source), NULL, "", &self->spellings);
+  if (error) fail("%s", error);
+  if (!error && (!chats || chat_frame_init(&self->frame, self->source, NULL)))
     self->reader = decoder_new(self->source, 1, self->window + self->prompt_room, options->threads,
                                FOR_READING);
   if (self->reader) return self;
@@ -109,7 +114,8 @@ flipmark_status model_reader_attach(model_reader *self, flipmark_detector *detec
                              .tokenizer = &own,
                              .vocabulary = (uint32_t)vocabulary_of(self),
                              .window = (uint32_t)self->window,
-                             .read = read_window};
+                             .read = read_window,
+                             .spellings = self->spellings};
   return flipmark_detector_set_model(detector, &callback);
 }
 
@@ -119,5 +125,6 @@ void model_reader_close(model_reader *self) {
   model_close(self->source);
   free(self->frame.before);
   free(self->encoded.ids);
+  flipmark_vocabulary_free(self->spellings);
   free(self);
 }

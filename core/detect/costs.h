@@ -8,12 +8,12 @@
 
 #define FM_SPLIT_COST 5e-9  /* A byte. The rest are for a token. */
 #define FM_REPEAT_COST 5e-9 /* At one width. */
-#define FM_SCORE_COST 2e-8
+#define FM_SCORE_COST 2.5e-8
 #define FM_DECOY_COST 1e-9  /* For each decoy. */
 #define FM_MODEL_COST 5e-3  /* A small model's, on a CPU. */
 #define FM_RIVALS_COST 1e-6 /* Of scoring the token with its rivals. */
 
 /* Of betting on every seed, for one variant. */
 static inline double fm_seeded_cost(const flipmark_key *key) {
-  return key->info.bits ? 4.5e-5 : 1.2e-5;
+  return key->info.bits ? 6e-5 : 1.4e-5;
 }

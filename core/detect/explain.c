@@ -16,18 +16,19 @@ const char *flipmark_verdict_name(flipmark_verdict verdict) {
   return verdict == FLIPMARK_TOO_SHORT ? "too-short" : "no-evidence";
 }
 
-static void explain_share(double share, char text[64]) {
+static void explain_share(double share, char text[96]) {
   if (share > 0.995) {
-    snprintf(text, 64, " %s of the text is marked.", share == 1 ? "All" : "Nearly all");
+    snprintf(text, 96, " %s of the text is marked.", share == 1 ? "All" : "Nearly all");
   } else if (share >= 0.005) {
-    snprintf(text, 64, " About %.0f%% of the text is marked.", 100 * share);
+    snprintf(text, 96, " About %.0f%% of the text is marked, not counting what is doubtful.",
+             100 * share);
   } else {
-    snprintf(text, 64, "%s", share > 0 ? " Under 1% of the text is marked." : "");
+    snprintf(text, 96, "%s", share > 0 ? " Under 1% of the text is marked." : "");
   }
 }
 
 static void explain_marked(const flipmark_result *result, char *text) {
-  char odds[32], share[64], payload[96] = "";
+  char odds[32], share[96], payload[96] = "";
   explain_share(result->share, share);
   double power = floor(-result->log10_p);
   if (power < 3) {

@@ -123,8 +123,8 @@ static flipmark_status ask_decoys(fm_key_test *test, const fm_scores *scores) {
 static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *whole) {
   bool parts = has_parts(test, test->key);
   TRY(fm_buffer_reserve(&test->sums, (test->distinct + 1) * sizeof(double)));
-  if (parts) TRY(fm_buffer_reserve(&test->hits, test->count));
-  const uint32_t *firsts = test->firsts.data, *earlier = test->earlier.data;
+
+  const uint32_t *firsts = test->firsts.data;
   double *sums = test->sums.data, sum = sums[0] = 0;
   *whole = (fm_view){.scores = {fm_law_of(test->key), sums, test->distinct, &test->best},
                      .positions = firsts,
@@ -144,9 +144,6 @@ static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *
     for (size_t i = 0; i < count; i++) scores[i] = sum += scores[i];
     TRY(fm_progress_add(test->progress, (double)count * FM_SCORE_COST));
   }
-  uint8_t *hits = test->hits.data;
-  for (size_t i = 0; parts && i < test->distinct; i++) hits[firsts[i]] = sums[i + 1] > sums[i];
-  for (size_t i = 0; parts && i < test->count; i++) hits[i] = hits[MIN(earlier[i], i)];
   test->best = best_stretch(test, &(fm_scores){whole->scores.law, sums, test->distinct, NULL});
   TRY(ask_decoys(test, &whole->scores));
   test->has_scores = true;
@@ -154,8 +151,17 @@ static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *
   return FLIPMARK_OK;
 }
 
-static fm_hit_list hit_list(const fm_key_test *test) {
-  return (fm_hit_list){fm_law_of(test->key), test->count, test->earlier.data, test->hits.data};
+/* The test holds the scores. */
+static flipmark_status list_hits(fm_key_test *test, fm_hit_list *list) {
+  TRY(fm_buffer_reserve(&test->hits, test->count));
+  const uint32_t *firsts = test->firsts.data, *earlier = test->earlier.data;
+  const double *sums = test->sums.data;
+  uint8_t *hits = test->hits.data;
+  *list = (fm_hit_list){fm_law_of(test->key), test->count, earlier, hits};
+  for (size_t i = 0, count = test->distinct; i < count; i++)
+    hits[firsts[i]] = sums[i + 1] > sums[i];
+  for (size_t i = 0, count = test->count; i < count; i++) hits[i] = hits[MIN(earlier[i], i)];
+  return FLIPMARK_OK;
 }
 
 static double ln_p_of(const fm_key_test *test, const fm_view *seen) {
@@ -215,8 +221,9 @@ flipmark_status fm_key_test_variant(fm_key_test *test, uint32_t variant, fm_outc
   TRY(view_whole(test, variant, &whole));
   *outcome = (fm_outcome){ln_p_of(test, &whole), test->distinct, whole.scores.sums[test->distinct]};
   add_echoes(test, outcome);
-  if (!has_parts(test, test->key)) return FLIPMARK_OK;
-  fm_hit_list hits = hit_list(test);
+  if (!has_parts(test, test->key) || !fm_part_count(test->count)) return FLIPMARK_OK;
+  fm_hit_list hits;
+  TRY(list_hits(test, &hits));
   outcome->ln_p = fmin(outcome->ln_p, fm_parts_ln_p(&hits));
   return FLIPMARK_OK;
 }
@@ -235,7 +242,8 @@ flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, const fm
   if (test->whole)
     return fm_stretches_append(spans, (fm_stretch){0, test->count, ln_p_of(test, &whole)});
   if (has_parts(test, test->key)) {
-    fm_hit_list hits = hit_list(test);
+    fm_hit_list hits;
+    TRY(list_hits(test, &hits));
     return fm_parts_add_spans(&hits, &whole, report->most_ln_p, spans);
   }
   TRY(fm_view_add_spans(&whole, report->most_ln_p, spans));

@@ -32,6 +32,8 @@ static fm_stretch span_in_tokens(const fm_view *seen, fm_stretch span) {
 
 /* Repeats are not scored, so anyone could have written them: no span crosses a long run of them. */
 static size_t end_of_run(const fm_view *seen, size_t start, size_t most) {
+  if (seen->positions[most - 1] - seen->positions[start] < most - start + FM_LONGEST_GAP - 1)
+    return most;
   size_t end = start + 1;
   while (end < most && seen->positions[end] - seen->positions[end - 1] <= FM_LONGEST_GAP) end++;
   return end;

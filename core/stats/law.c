@@ -14,7 +14,7 @@ static fm_tilt gamma_tilt(const fm_law *law, double mean) {
 }
 
 fm_law fm_gamma_law(double times) {
-  return (fm_law){times, sqrt(times), gamma_tail, gamma_tilt, 0};
+  return (fm_law){times, sqrt(times), gamma_tail, gamma_tilt, 0, true};
 }
 
 /* A score is the number of heads among `shape` coins. */
@@ -31,7 +31,8 @@ static fm_tilt coin_tilt(const fm_law *law, double mean) {
 }
 
 fm_law fm_coin_law(double count, double chance) {
-  return (fm_law){count * chance, sqrt(count * chance * (1 - chance)), coin_tail, coin_tilt, count};
+  return (fm_law){count * chance, sqrt(count * chance * (1 - chance)), coin_tail, coin_tilt, count,
+                  chance <= 0.5};
 }
 
 /* A score is a weighted mean of two Exp(1) times. */
@@ -45,5 +46,5 @@ static fm_tilt blend_tilt(const fm_law *law, double mean) {
 }
 
 fm_law fm_blend_law(double weight) {
-  return (fm_law){1, hypot(weight, 1 - weight), blend_tail, blend_tilt, weight};
+  return (fm_law){1, hypot(weight, 1 - weight), blend_tail, blend_tilt, weight, true};
 }

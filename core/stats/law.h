@@ -14,7 +14,8 @@ struct fm_law {
   /* ln P(the sum of `count` scores >= `sum`), or a bound above it. */
   double (*ln_tail)(const fm_law *law, size_t count, double sum);
   fm_tilt (*tilt)(const fm_law *law, double mean);
-  double shape; /* What else the functions need, such as the number of coins in a score. */
+  double shape;       /* What else the functions need, such as the number of coins in a score. */
+  bool has_long_tail; /* Above its mean, a sum's tail is about a normal one, or longer. */
 };
 
 /* The sum of this many Exp(1) times. */

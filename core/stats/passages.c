@@ -59,19 +59,24 @@ static flipmark_status divide_by_strength(const fm_scores *scores, size_t start,
   return divide(scores, start, end, scores->law.mean + excess / count, marked);
 }
 
+static bool holds_up(const passage_search *search, fm_stretch stretch) {
+  const fm_scores *scores = search->scores;
+  double sum = fm_sum_of(scores, stretch.start, stretch.end);
+  return scores->law.ln_tail(&scores->law, stretch.end - stretch.start, sum) <= search->most_ln_p;
+}
+
 /* Divides the range by the strength of its best window. What that leaves over may hold weaker
  * passages, so it is searched again. */
 static flipmark_status search_range(const passage_search *search, size_t start, size_t end,
                                     int depth) {
   const fm_scores *scores = search->scores;
   if (start == end || depth == MOST_DEPTH) return FLIPMARK_OK;
-  fm_stretch best = fm_best_window_in(scores, start, end);
-  best = (fm_stretch){MAX(best.start, start), MIN(best.end, end), best.ln_p};
+  fm_stretch window = fm_best_window_in(scores, start, end);
+  fm_stretch best = {MAX(window.start, start), MIN(window.end, end), window.ln_p};
   /* A window may owe its strength to a passage next door, so its part in the range must hold up. */
-  size_t length = best.end - best.start;
+  bool was_cut = window.start < start || window.end > end;
   if (best.ln_p > search->most_ln_p || fm_mean_of(scores, best) <= scores->law.mean ||
-      scores->law.ln_tail(&scores->law, length, fm_sum_of(scores, best.start, best.end)) >
-          search->most_ln_p)
+      (was_cut && !holds_up(search, best)))
     return FLIPMARK_OK;
 
   fm_stretches marked = {0};
@@ -80,10 +85,8 @@ static flipmark_status search_range(const passage_search *search, size_t start, 
       divide_by_strength(scores, start, end, fm_mean_of(scores, best), &marked);
   for (size_t i = 0; i < marked.count && !status; i++) {
     fm_stretch passage = *fm_stretches_at(&marked, i);
-    double alone = scores->law.ln_tail(&scores->law, passage.end - passage.start,
-                                       fm_sum_of(scores, passage.start, passage.end));
-    if (alone > search->most_ln_p) continue;
     bool fills_range = passage.start == start && passage.end == end;
+    if (!fills_range && !holds_up(search, passage)) continue;
     passage.ln_p =
         fills_range ? best.ln_p : fm_best_window_in(scores, passage.start, passage.end).ln_p;
     if (passage.ln_p > search->most_ln_p) continue;

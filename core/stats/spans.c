@@ -12,6 +12,9 @@ static const double LEAST_GAIN = 6.5;
 static const double EDGE_WEIGHT = 100;
 /* The chance that the mark has ended before a span does, and before the span less its slack. */
 static const double LIKELY = 0.45, RISK = 0.012;
+/* A passage with fewer nats may owe its verdict to lucky neighbours, so inside a text it takes less
+ * risk. */
+static const double AMPLE_GAIN = 40;
 
 enum { REACH = 256 };
 /* An end that is this many nats less likely than another has no weight. */
@@ -21,6 +24,7 @@ typedef struct {
   const fm_scores *scores;
   const fm_surroundings *around;
   fm_tilt tilt;
+  double risk;
   double mean, deviation, skew; /* Of the passage's scores. */
 } drawing;
 
@@ -32,7 +36,7 @@ static double gain_of(const drawing *draw, size_t start, size_t end) {
 
 static void measure(drawing *draw, fm_stretch passage) {
   double squares = 0, cubes = 0, count = (double)(passage.end - passage.start);
-  double mean = draw->mean = fm_mean_of(draw->scores, passage);
+  double mean = draw->mean;
   for (size_t i = passage.start; i < passage.end; i++) {
     double off = fm_sum_of(draw->scores, i, i + 1) - mean;
     squares += off * off;
@@ -40,10 +44,19 @@ static void measure(drawing *draw, fm_stretch passage) {
   }
   draw->deviation = sqrt(squares / count);
   draw->skew = squares > 0 ? cubes / (squares * draw->deviation) : 0;
-  draw->tilt = fm_tilt_to(&draw->scores->law, draw->mean);
 }
 
 /* ---- Gaps ---- */
+
+/* A quick look, which most strong passages pass: a gap needs a sentence that is likelier unmarked.
+ */
+static bool may_have_gap(const drawing *draw, fm_stretch passage) {
+  size_t length = draw->around->sentence, dull = 0;
+  double limit = draw->tilt.cost * (double)length / draw->tilt.slope;
+  for (size_t at = passage.start; length && at + length <= passage.end; at++)
+    dull += fm_sum_of(draw->scores, at, at + length) < limit;
+  return dull;
+}
 
 /* The sum under which this many scores are likelier unmarked, and too dull for this passage. */
 static double gap_sum(const drawing *draw, size_t length) {
@@ -117,9 +130,10 @@ static size_t draw_end(const drawing *draw, end_range range, ptrdiff_t outward) 
   }
   ptrdiff_t out = first, sure = first;
   double ended = weights[REACH + first];
+  double risk = range.is_edge && range.guess == range.outer ? RISK : draw->risk;
   while (out < last && ended < LIKELY * total) {
     out++;
-    if (ended < RISK * total) sure = out;
+    if (ended < risk * total) sure = out;
     ended += weights[REACH + out];
   }
   return range.guess + (size_t)(outward * MIN(out, sure + (ptrdiff_t)draw->around->slack));
@@ -135,12 +149,17 @@ static fm_stretch draw_ends(const drawing *draw, fm_stretch piece, size_t least,
 
 flipmark_status fm_draw_spans(const fm_scores *scores, fm_stretch passage,
                               const fm_surroundings *around, fm_stretches *spans) {
-  drawing draw = {.scores = scores, .around = around};
-  measure(&draw, passage);
+  drawing draw = {.scores = scores, .around = around, .mean = fm_mean_of(scores, passage)};
   if (draw.mean <= scores->law.mean) return FLIPMARK_OK;
+  draw.tilt = fm_tilt_to(&scores->law, draw.mean);
+  double plenty = MIN(gain_of(&draw, passage.start, passage.end) / AMPLE_GAIN, 1);
+  draw.risk = RISK * plenty * plenty;
+  bool has_gaps = may_have_gap(&draw, passage);
+  if (has_gaps) measure(&draw, passage);
   size_t least = around->start;
   for (fm_stretch piece = passage; piece.start < passage.end;) {
-    fm_stretch gap = next_gap(&draw, around->sentence ? piece.start : passage.end, passage.end);
+    fm_stretch gap = has_gaps ? next_gap(&draw, piece.start, passage.end)
+                              : (fm_stretch){passage.end, passage.end, 0};
     if (gap.start < gap.end) gap = core_of_gap(&draw, gap);
     piece.end = gap.start;
     size_t most = gap.start < gap.end ? (gap.start + gap.end) / 2 : around->end;

@@ -4,6 +4,12 @@
 
 enum { SHORTEST_WINDOW = 16, STRIDES_A_WINDOW = 8 };
 
+/* Whether the window's p-value, once paid for, is surely above 1. Most are, and a tail is slow. */
+static bool is_hopeless(const fm_law *law, size_t length, double sum, double ln_price) {
+  double z = (sum - law->mean * (double)length) / (law->deviation * sqrt((double)length));
+  return law->has_long_tail && z * (z + 1) / 2 + 1 < ln_price;
+}
+
 /* Of the windows of one length that start from `least` to `most`. It has no length if none does. */
 static fm_stretch best_of_length(const fm_scores *scores, size_t length, size_t least,
                                  size_t most) {
@@ -18,9 +24,10 @@ static fm_stretch best_of_length(const fm_scores *scores, size_t length, size_t 
   if (greatest <= scores->law.mean * (double)length) return (fm_stretch){0};
   size_t lengths = 0, windows = (flush + stride - 1) / stride + 1;
   while ((size_t)SHORTEST_WINDOW << lengths < scores->count) lengths++;
-  double price = 2 * (double)lengths * (double)windows;
+  double ln_price = log(2 * (double)lengths * (double)windows);
+  if (is_hopeless(&scores->law, length, greatest, ln_price)) return (fm_stretch){0};
   return (fm_stretch){best, best + length,
-                      scores->law.ln_tail(&scores->law, length, greatest) + log(price)};
+                      scores->law.ln_tail(&scores->law, length, greatest) + ln_price};
 }
 
 fm_stretch fm_best_window_in(const fm_scores *scores, size_t start, size_t end) {

@@ -34,7 +34,8 @@ TEST(a_ring_names_every_key_that_it_finds) {
   assert_ptr_equal(result->found[0], result);
   assert_true(result->key == keys[2] && result->payload == 7);
   assert_true(result->found[1]->key == keys[0] && result->found[1]->payload == -1);
-  assert_explains(result, "About 50% of the text is marked. It carries the payload 7. Another key");
+  assert_explains(result, "About 50% of the text is marked");
+  assert_explains(result, "It carries the payload 7. Another key");
   for (size_t i = 0; i < 2; i++) {
     const flipmark_result *found = result->found[i];
     flipmark_detector *alone = new_detector(found->key, 0, false);

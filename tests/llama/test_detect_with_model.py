@@ -39,6 +39,16 @@ def test_a_model_adds_evidence_and_the_prompt_adds_more(results, run, key, answe
     assert "A model helped" in (tmp_path / "page.html").read_text()
 
 
+def test_a_model_helps_a_word_key_on_a_reformatted_text(run, make_key, gguf_model):
+    key = make_key(words=True)
+    answer = run("generate", "-k", key, "-m", gguf_model, "--seed", 1, "-n", 70, PROMPT).stdout
+    settings = ["detect", "-k", key, "--json", "--alpha", 0.5]
+    text = answer.replace(". ", ".\n")
+    plain = json.loads(run(*settings, "-", input=text).stdout)
+    helped = json.loads(run(*settings, "-m", gguf_model, "-", input=text).stdout)
+    assert helped["log10_p"] < plain["log10_p"] - 1
+
+
 def test_a_text_longer_than_the_context_is_read_in_windows(run, key, toy):
     settings = ["-k", key, "-m", toy, "--raw"]
     written = run("generate", *settings, "--json", "--ids", "--seed", 1, "-n", 100, "A")
