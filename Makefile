@@ -11,7 +11,7 @@ UNDER_TSAN = FLIPMARK_BUILD=build/threaded TSAN_OPTIONS=halt_on_error=1 setarch 
 PIP_INSTALL = $(ENV)/bin/python -m pip install --quiet --root-user-action=ignore
 SOURCES = $(shell git ls-files '*.c' '*.cc' '*.cpp' '*.cu' '*.cuh' '*.h')
 
-.PHONY: all demo install strict sanitized threaded package test fuzz lint format bench clean
+.PHONY: all demo install strict sanitized threaded package wheel test fuzz lint format bench clean
 
 all: $(ENV)/.build-ready
 	$(CONFIGURE) -B build
@@ -37,6 +37,9 @@ sanitized threaded: $(ENV)/.test-ready
 
 package: $(ENV)/.test-ready
 	$(PIP_INSTALL) --no-build-isolation --no-deps --force-reinstall .
+
+wheel: $(ENV)/.test-ready
+	python scripts/make_wheel.py
 
 # Two parts run at a time, the longest first. Suites that share a folder in .cache share a part.
 TEST_PARTS = $(addprefix test-,product engines sanitized core threaded)

@@ -10,3 +10,11 @@ install(TARGETS _core LIBRARY DESTINATION flipmark)
 # The kernels ship as text, which NVRTC compiles at first use.
 file(GLOB kernels CONFIGURE_DEPENDS ../core/cuda/*)
 install(FILES ${kernels} ../core/noise/blake3.h DESTINATION flipmark/_cuda/source)
+
+# The command and its libraries, which scripts/make_wheel.py has laid out.
+if(FLIPMARK_BUNDLED_TREE)
+  install(DIRECTORY ${FLIPMARK_BUNDLED_TREE}/bin/ DESTINATION ${SKBUILD_SCRIPTS_DIR}
+    USE_SOURCE_PERMISSIONS)
+  install(DIRECTORY ${FLIPMARK_BUNDLED_TREE}/ DESTINATION ${SKBUILD_DATA_DIR}
+    USE_SOURCE_PERMISSIONS PATTERN bin EXCLUDE)
+endif()
