@@ -50,12 +50,13 @@ static field_record key_at(const field_record *list, size_t index) {
   return (field_record){list->finding, list->result->found[index], NULL};
 }
 
-#define FIELD(id, kind, ...) {.name = #id, .read = read_##id, .type = FIELD_##kind, __VA_ARGS__}
+#define NAMED(id) .name = #id, .name_length = sizeof #id - 1
+#define FIELD(id, kind, ...) {NAMED(id), .read = read_##id, .type = FIELD_##kind, __VA_ARGS__}
 
 static const field SPAN_FIELDS[] = {
     FIELD(start, INTEGER),
     FIELD(end, INTEGER),
-    {.name = "log10_p", .read = read_span_log10_p, .type = FIELD_REAL},
+    {NAMED(log10_p), .read = read_span_log10_p, .type = FIELD_REAL},
     FIELD(page, INTEGER, .presence = FIELD_IF_SET),
     FIELD(last_page, INTEGER, .presence = FIELD_IF_SET),
     {0},

@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct field {
   const char *name;
+  size_t name_length;
   field_type type;
   field_presence presence;
   field_value (*read)(const field_record *record);

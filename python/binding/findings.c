@@ -5,11 +5,14 @@
 
 #include <string.h>
 
-static PyObject *classes; /* By the name of the list that holds them, or by their own. */
+/* Each class of list items, by the name of its list, and then these. */
+static PyObject *classes, *result_class, *unchecked_class, *evidence_class;
 
-static PyObject *set_classes(PyObject *Py_UNUSED(module), PyObject *given) {
-  Py_XDECREF(classes);
-  classes = Py_NewRef(given);
+static PyObject *set_classes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  if (!PyArg_ParseTuple(arguments, "OOOO", &classes, &result_class, &unchecked_class,
+                        &evidence_class))
+    return NULL;
+  Py_INCREF(arguments); /* It holds them for good. */
   Py_RETURN_NONE;
 }
 
@@ -39,12 +42,11 @@ static PyObject *finding_fields(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED
   return describe(FINDING_FIELDS);
 }
 
-static PyObject *make(const char *class_name, PyObject *values) {
-  PyObject *class = values ? PyMapping_GetItemString(classes, class_name) : NULL;
-  PyObject *arguments = class ? PyList_AsTuple(values) : NULL;
+/* It takes the list of values, which may be NULL. */
+static PyObject *make(PyObject *class, PyObject *values) {
+  PyObject *arguments = values ? PyList_AsTuple(values) : NULL;
   PyObject *made = arguments ? PyObject_CallObject(class, arguments) : NULL;
   Py_XDECREF(arguments);
-  Py_XDECREF(class);
   Py_XDECREF(values);
   return made;
 }
@@ -65,7 +67,9 @@ static PyObject *value_of(const field *which, const field_record *record) {
   PyObject *list = PyList_New(0);
   for (size_t i = 0; list && i < (size_t)value.integer; i++) {
     field_record inner = which->record_at(record, i);
-    if (!append_new(list, make(which->name, values_of(which->members, &inner)))) Py_CLEAR(list);
+    PyObject *class = PyMapping_GetItemString(classes, which->name);
+    if (!class || !append_new(list, make(class, values_of(which->members, &inner)))) Py_CLEAR(list);
+    Py_XDECREF(class);
   }
   return list;
 }
@@ -91,7 +95,7 @@ static PyObject *evidence_of(const flipmark_finding *finding) {
     end += !finding->text;
     PyObject *values = Py_BuildValue("[nndO]", start, end, (double)each->excess,
                                      each->scored ? Py_True : Py_False);
-    if (!append_new(list, make("Evidence", values))) Py_CLEAR(list);
+    if (!append_new(list, make(evidence_class, values))) Py_CLEAR(list);
   }
   return list;
 }
@@ -99,16 +103,16 @@ static PyObject *evidence_of(const flipmark_finding *finding) {
 PyObject *finding_to_python(const flipmark_finding *finding, PyObject *text) {
   field_record record = record_of(finding);
   PyObject *values = values_of(FINDING_FIELDS, &record);
-  if (!values || !finding->result) return make("Unchecked", values);
+  if (!values || !finding->result) return make(unchecked_class, values);
   char explanation[FLIPMARK_FINDING_EXPLANATION_SIZE];
   flipmark_finding_explain(finding, explanation);
   if (!append_new(values, PyBool_FromLong(finding->result->cleaned)) ||
       !append_new(values, PyUnicode_FromString(explanation)) || PyList_Append(values, text) ||
       !append_new(values, evidence_of(finding)))
     Py_CLEAR(values);
-  return make("Result", values);
+  return make(result_class, values);
 }
 
 PyMethodDef finding_functions[] = {{"finding_fields", finding_fields, METH_NOARGS, NULL},
-                                   {"set_finding_classes", set_classes, METH_O, NULL},
+                                   {"set_finding_classes", set_classes, METH_VARARGS, NULL},
                                    {0}};

@@ -109,6 +109,4 @@ class Result(ResultFields):
         return f"{head}<i> [{hidden:,} characters not shown] </i>{tail}"
 
 
-_core.set_finding_classes(
-    dict(spans=Span, keys=FoundKey, Evidence=Evidence, Result=Result, Unchecked=Unchecked)
-)
+_core.set_finding_classes({"spans": Span, "keys": FoundKey}, Result, Unchecked, Evidence)

@@ -54,6 +54,17 @@ static void put_count(writer *out, uint64_t value) {
   put(out, start, (size_t)(digits + sizeof digits - start));
 }
 
+/* Formatting takes a tenth of a short text's check, and most results share these values. */
+static void put_real(writer *out, double value) {
+  if (value == FLIPMARK_DEFAULT_ALPHA) {
+    put_text(out, "1e-06");
+  } else if (value == 0 || value == 1) {
+    put(out, value ? "1" : "0", 1);
+  } else {
+    put_text(out, text_of_real(value).text);
+  }
+}
+
 static void put_record(writer *out, const field *fields, const field_record *record);
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than the table. */
@@ -62,7 +73,7 @@ static void put_value(writer *out, const field *which, const field_record *recor
   switch (which->type) {
   case FIELD_TEXT: put_string(out, value.text, strlen(value.text)); break;
   case FIELD_INTEGER: put_count(out, (uint64_t)value.integer); break;
-  case FIELD_REAL: put_text(out, text_of_real(value.real).text); break;
+  case FIELD_REAL: put_real(out, value.real); break;
   case FIELD_LIST:
     put_text(out, "[");
     for (size_t i = 0; i < (size_t)value.integer; i++) {
@@ -82,10 +93,10 @@ static void put_record(writer *out, const field *fields, const field_record *rec
     if (!field_applies(each, record)) continue;
     field_value value = each->read(record);
     if (!value.is_set && each->presence != FIELD_ALWAYS) continue;
-    if (!is_first) put_text(out, ", ");
+    if (is_first) put_text(out, "\"");
+    if (!is_first) put_text(out, ", \"");
     is_first = false;
-    put_text(out, "\"");
-    put_text(out, each->name);
+    put(out, each->name, each->name_length);
     put_text(out, "\": ");
     if (value.is_set) put_value(out, each, record, value);
     if (!value.is_set) put_text(out, "null");
