@@ -22,8 +22,8 @@ def run(*line: str | Path) -> None:
 
 def install_command() -> None:
     """Without llama.cpp, which must suit the machine's CPU and the servers that run there."""
-    options = ["-DFLIPMARK_BUNDLE=ON", "-DFLIPMARK_LLAMA=OFF", f"-DCMAKE_PREFIX_PATH={sys.prefix}"]
-    options.append("-DCMAKE_INSTALL_LIBDIR=lib")
+    options = ["-DFLIPMARK_BUNDLE=ON", "-DFLIPMARK_LLAMA=OFF", "-DCMAKE_INSTALL_LIBDIR=lib"]
+    options.append(f"-DCMAKE_PREFIX_PATH={sys.base_prefix}")
     run("cmake", "-G", "Ninja", "-S", ROOT, "-B", BUILD, "--log-level=WARNING", *options)
     run("cmake", "--build", BUILD)
     shutil.rmtree(TREE, ignore_errors=True)

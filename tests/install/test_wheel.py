@@ -34,5 +34,7 @@ def test_the_wheels_command_and_package_check_a_document(tmp_path):
     link.symlink_to(home / "bin/flipmark")  # As pipx does.
     printed = subprocess.check_output([link, "detect", "-k", MARKS / "pf.key", "--json", essays])
     assert json.loads(printed)["verdict"] == "marked"
-    code = "import flipmark as f, sys; assert f.detect_file(f.load_keys(sys.argv[1]), sys.argv[2])[0]"
+    code = (
+        "import flipmark as f, sys; assert f.detect_file(f.load_keys(sys.argv[1]), sys.argv[2])[0]"
+    )
     subprocess.run([home / "bin/python", "-c", code, MARKS / "pf.key", essays], check=True)
