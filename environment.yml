@@ -19,6 +19,7 @@ dependencies:
   - poppler # Only for its program pdftotext.
   - simdjson
   - zlib
+  - zlib-ng
   - zstd
   - llama.cpp ==9222 cpu*
   - python 3.12.*

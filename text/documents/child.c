@@ -29,6 +29,13 @@ static void leave_idle_to_parent(void) {
   unlock_idle();
 }
 
+/* They would end by themselves, but a container may have nothing that reaps orphans. */
+__attribute__((destructor)) static void end_idle(void) {
+  if (pthread_mutex_trylock(&idle.lock) != 0) return;
+  while (idle.count) child_end(idle.children[--idle.count]);
+  unlock_idle();
+}
+
 static void watch_forks(void) { pthread_atfork(lock_idle, unlock_idle, leave_idle_to_parent); }
 
 static child *start(const char **problem) {

@@ -77,10 +77,12 @@ static void read_head(input *in) {
 static const format *choose_format(input *in) {
   read_head(in);
   const format *named = format_named(in->format_name), *best = named;
-  if (named && !strcmp(named->name, "text")) return named;
+  bool takes_bytes = named && !strcmp(named->name, "text");
   bid highest = NO_BID;
   for (const format *const *each = FORMATS; *each; each++) {
-    if (!(*each)->bid || (named && !(*each)->only_wraps)) continue;
+    bool is_ruled_out =
+        named && (!(*each)->outranks_option || (takes_bytes && !(*each)->in_caller));
+    if (!(*each)->bid || is_ruled_out) continue;
     bid offer = (*each)->bid(in);
     if (offer <= highest) continue;
     highest = offer;

@@ -57,9 +57,9 @@ struct format {
   bid (*bid)(input *in);
   /* True if there is more to read. A format that runs in the caller's process reads one row. */
   bool (*read)(input *in);
-  bool in_caller;  /* It needs no child. */
-  bool reads_text; /* It is given the bytes after --encoding has been applied. */
-  bool only_wraps; /* --format is meant for what is inside it. */
+  bool in_caller;       /* It needs no child. */
+  bool reads_text;      /* It is given the bytes after --encoding has been applied. */
+  bool outranks_option; /* It bids despite --format, though "text" unpacks nothing. */
   /* A format that is a zip has these two, in place of `bid` and `read`. */
   bool (*claims)(package *zip);
   const char *(*read_package)(package *zip); /* Returns NULL or a fault. */

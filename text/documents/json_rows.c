@@ -4,9 +4,13 @@
 
 #include <stdio.h>
 
+enum { LONGEST_PLACE = 200 };
+
 size_t json_search_enter(json_search *self, const json_value *parent, const json_value *child,
                          size_t index) {
   size_t length = self->place.length;
+  /* Each text gets a copy of the place, so a deep row could multiply its size. */
+  if (length > LONGEST_PLACE) return length;
   if (length == self->row_length) buffer_add(&self->place, ":", 1);
   if (parent->kind == VALUE_LIST) {
     char written[32];

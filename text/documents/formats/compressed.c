@@ -26,5 +26,5 @@ static bid bid_zstd(input *in) {
 
 static bool read_zstd(input *in) { return read_packed(in, in->job->parsers->open_zstd, "zstd"); }
 
-const format gzip_format = {.bid = bid_gzip, .read = read_gzip, .only_wraps = true};
-const format zstd_format = {.bid = bid_zstd, .read = read_zstd, .only_wraps = true};
+const format gzip_format = {.bid = bid_gzip, .read = read_gzip, .outranks_option = true};
+const format zstd_format = {.bid = bid_zstd, .read = read_zstd, .outranks_option = true};

@@ -105,7 +105,7 @@ static size_t find_named_column(input *in, const char *field, csv_layout *layout
 typedef struct {
   csv_layout layout;
   csv_cursor start; /* Of the first row under the header. */
-  size_t fitting, misfitting;
+  size_t titles, fitting, misfitting;
   bool has_several;
 } guess;
 
@@ -125,7 +125,7 @@ static void sample_rows(guess *self) {
 static guess try_separator(input *in, int separator, size_t fewest) {
   guess self = {.start = {.stream = in->stream, .separator = separator}};
   const csv_layout unknown = {.column = NO_COLUMN, .prompt_column = NO_COLUMN};
-  for (int titles = 0; titles <= MOST_TITLE_ROWS; titles++) {
+  for (; self.titles <= MOST_TITLE_ROWS; self.titles++) {
     csv_cursor after = self.start, header = self.start;
     record first = read_cells(&after, &unknown);
     if (first.filled < fewest || !first.long_columns) self.start = after;
@@ -142,16 +142,17 @@ static guess try_separator(input *in, int separator, size_t fewest) {
   return self;
 }
 
-static bool is_better(const guess *a, const guess *b) {
-  if (a->fitting <= a->misfitting) return false;
-  return a->fitting > b->fitting || (a->fitting == b->fitting && a->layout.width > b->layout.width);
+/* The share of the records that it explains. */
+static double merit_of(const guess *self) {
+  if (self->fitting <= self->misfitting) return 0;
+  return (double)self->fitting / (double)(self->titles + self->fitting + self->misfitting);
 }
 
 static const char *find_long_column(input *in, csv_layout *layout) {
   guess best = {.layout.column = NO_COLUMN};
   for (const char *separator = SEPARATORS; *separator; separator++) {
     guess each = try_separator(in, *separator, 2);
-    if (is_better(&each, &best)) best = each;
+    if (merit_of(&each) > merit_of(&best)) best = each;
   }
   if (!best.fitting && strcspn(in->stream->next, SEPARATORS) >= strcspn(in->stream->next, "\r\n"))
     best = try_separator(in, NO_SEPARATOR, 1);

@@ -63,12 +63,14 @@ static bool is_array_of_rows(byte_stream *stream) {
   return stream->next[at] < '0' || stream->next[at] > '9';
 }
 
-static void deliver_row(input *in, const json_position *at) {
+static void deliver_row(input *in, const json_position *at, const char *fault) {
   char place[64] = "";
   if (at->values > 1) snprintf(place, sizeof place, ":%zu", at->first_line);
   if (at->in_array) snprintf(place + strlen(place), 32, ":[%zu]", at->elements - 1);
   const json_value *row = in->job->json->values;
-  if (row->kind == VALUE_STRING)
+  if (fault)
+    deliver_error(in, place, "%s", fault);
+  else if (row->kind == VALUE_STRING)
     deliver_text(in, place, row->text, row->length, NULL, 0);
   else
     json_row_deliver(in, place, false);
@@ -103,8 +105,10 @@ static bool read_json_value(input *in) {
   }
   size_t lines = 0, length = value_length(stream, &lines);
   const char *fault = json_parse(in->job->json, stream->next, length);
-  if (fault) return give_up(in, fault);
-  deliver_row(in, at);
+  /* After a bad element whose end was found, the others go on. */
+  if (fault && (!at->in_array || !length || !stream_want(stream, length + 1)))
+    return give_up(in, fault);
+  deliver_row(in, at, fault);
   stream_skip(stream, length);
   in->lines += lines;
   return true;

@@ -1,4 +1,5 @@
-/* A message (MIME), and a mailbox of them: each body, and each attachment. */
+/* A message (MIME): each body, and each attachment. */
+#include "mail.h"
 #include "../hash_set.h"
 #include "common.h"
 #include "html.h"
@@ -174,8 +175,7 @@ static bool read_mail(input *in) {
   return deliver_fault(in, fault);
 }
 
-/* The length of the field's name, or 0 if the line is no header. */
-static size_t field_name(const char *line) {
+size_t mail_field_name(const char *line) {
   size_t length = 0;
   while (line[length] > ' ' && line[length] < 0x7F && line[length] != ':') length++;
   return line[length] == ':' ? length : 0;
@@ -184,10 +184,10 @@ static size_t field_name(const char *line) {
 /* A letter that a model wrote may start with "Subject:" and "To:", but not with these. */
 static bid bid_mail(input *in) {
   const char *line = in->stream->next;
-  if (has_extension(in->name, "eml mht mhtml") && field_name(line)) return BID_NAME;
+  if (has_extension(in->name, "eml mht mhtml") && mail_field_name(line)) return BID_NAME;
   size_t fields = 0, technical = 0, addressed = 0;
   for (size_t length; *line && *line != '\r' && *line != '\n'; line += *line == '\n') {
-    if ((length = field_name(line)))
+    if ((length = mail_field_name(line)))
       fields++;
     else if (!fields || (*line != ' ' && *line != '\t'))
       return NO_BID;
@@ -201,60 +201,3 @@ static bid bid_mail(input *in) {
 }
 
 const format mail_format = {.name = "eml", .bid = bid_mail, .read = read_mail};
-
-/* ---- Mailboxes ---- */
-
-/* "From " may also start a body's line, but then no header follows it. */
-static bool starts_message(byte_stream *stream, size_t line_length) {
-  return starts_with(stream->next, "From ") && stream_line(stream, line_length) &&
-         field_name(stream->next + line_length);
-}
-
-static bid bid_mbox(input *in) {
-  byte_stream *stream = in->stream;
-  if (!starts_with(stream->next, "From ")) return NO_BID;
-  size_t length = stream_line(stream, 0);
-  bool has_time = memchr(stream->next, ':', length) || has_extension(in->name, "mbox eml");
-  return has_time && starts_message(stream, length) ? BID_CONTENT : NO_BID;
-}
-
-typedef struct {
-  byte_source base;
-  byte_stream *mailbox;
-  size_t line_left;
-} message_source;
-
-static size_t read_message(byte_source *base, char *into, size_t room) {
-  message_source *self = (message_source *)base;
-  byte_stream *stream = self->mailbox;
-  size_t count = 0;
-  while (count < room) {
-    if (!self->line_left) {
-      size_t length = stream_line(stream, 0);
-      if (!length) base->problem = stream->problem;
-      if (!length || starts_message(stream, length)) break;
-      size_t quotes = strspn(stream->next, ">"),
-             escape = quotes && starts_with(stream->next + quotes, "From ");
-      stream_skip(stream, escape);
-      self->line_left = length - escape;
-    }
-    size_t step = stream_read(stream, into + count, least(room - count, self->line_left));
-    self->line_left -= step;
-    count += step;
-  }
-  return count;
-}
-
-static bool read_mbox_message(input *in) {
-  size_t length = stream_line(in->stream, 0);
-  if (!length) return deliver_fault(in, in->stream->problem);
-  if (starts_with(in->stream->next, "From ")) stream_skip(in->stream, length);
-  message_source source = {{.read = read_message}, in->stream, 0};
-  read_inner(in, place_of_line(++in->lines).text,
-             (input){.name = "", .format_name = "eml", .is_listed = true}, &source.base);
-  for (char unread[4096]; !in->job->stopped && read_message(&source.base, unread, sizeof unread);)
-    continue;
-  return !source.base.problem;
-}
-
-const format mbox_format = {.name = "mbox", .bid = bid_mbox, .read = read_mbox_message};

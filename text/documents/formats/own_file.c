@@ -19,4 +19,4 @@ static bool skip_own_file(input *in) {
 }
 
 const format own_file_format = {
-    .bid = bid_own_file, .read = skip_own_file, .in_caller = true, .only_wraps = true};
+    .bid = bid_own_file, .read = skip_own_file, .in_caller = true, .outranks_option = true};

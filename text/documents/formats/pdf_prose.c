@@ -161,8 +161,9 @@ static bool starts_item(const char *text) {
 static bool stops_short(const layout *self, const pdf_line *line, const pdf_line *next) {
   size_t place = (size_t)(line - self->lines);
   float left = line->box.left, right = line->box.right, height = line->size;
-  for (size_t i = place - least(place, NEIGHBOURS); i < least(place + NEIGHBOURS, self->count);
-       i++) {
+  /* A list has only short lines, but far lines may span two columns. */
+  size_t reach = ends_sentence(self, line) ? 4 * NEIGHBOURS : NEIGHBOURS;
+  for (size_t i = place - least(place, reach); i < least(place + reach, self->count); i++) {
     const pdf_line *other = &self->lines[i];
     if (other->is_aside != line->is_aside || !share_column(line, other) ||
         fabsf(other->size - height) > 0.1F * height)

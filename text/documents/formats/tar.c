@@ -138,4 +138,4 @@ static bool read_tar(input *in) {
   return deliver_fault(in, in->stream->problem ? in->stream->problem : fault);
 }
 
-const format tar_format = {.bid = bid_tar, .read = read_tar, .only_wraps = true};
+const format tar_format = {.bid = bid_tar, .read = read_tar, .outranks_option = true};

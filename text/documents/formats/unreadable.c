@@ -76,4 +76,4 @@ static bool refuse(input *in) {
 }
 
 const format unreadable_format = {
-    .bid = bid_unreadable, .read = refuse, .in_caller = true, .only_wraps = true};
+    .bid = bid_unreadable, .read = refuse, .in_caller = true, .outranks_option = true};

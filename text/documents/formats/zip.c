@@ -50,4 +50,4 @@ static bool read_zip(input *in) {
   return deliver_fault(in, fault);
 }
 
-const format zip_format = {.bid = bid_zip, .read = read_zip, .only_wraps = true};
+const format zip_format = {.bid = bid_zip, .read = read_zip, .outranks_option = true};

@@ -2,7 +2,17 @@
 
 #include <limits.h>
 #include <stdlib.h>
+/* zlib-ng is twice as fast, but Debian 12 lacks it. */
+#ifdef WITH_ZLIB_NG
+#include <zlib-ng.h>
+#define z_stream zng_stream
+#define inflate zng_inflate
+#define inflateInit2 zng_inflateInit2
+#define inflateReset zng_inflateReset
+#define inflateEnd zng_inflateEnd
+#else
 #include <zlib.h>
+#endif
 
 enum { GZIP_ONLY = 16 + MAX_WBITS };
 
