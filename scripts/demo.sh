@@ -1,12 +1,12 @@
 #!/bin/sh
 # Usage: demo.sh COMMAND MODEL
-# Marks a real answer and finds the mark, then finds none in a human text.
+# Marks a real answer, reformats it and finds the mark, then finds none in a human text.
 set -eu
 [ $# -eq 2 ] || { echo "usage: $0 COMMAND MODEL" >&2; exit 2; }
 command=$(realpath "$1")
 model=$(realpath "$2")
 human=$(realpath "$(dirname "$0")/demo_human.txt")
-prompt="Write a long story about a lighthouse keeper who finds a map."
+prompt="How do I plan a vegetable garden? Give me the steps."
 
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
@@ -26,15 +26,15 @@ flipmark() {
   "$command" "$@"
 }
 
-step "Make a secret key"
-flipmark keygen -o demo.key --tokenizer model.gguf
+step "Make a secret key, which serves every model"
+flipmark keygen --words -o demo.key
 
 step "Have the model write under the mark"
-echo "\$ flipmark generate -k demo.key -m model.gguf -n 200 \"$prompt\" | tee answer.txt"
+echo "\$ flipmark generate -k demo.key -m model.gguf -n 200 --ensure 150 \"$prompt\" | tee answer.txt"
 # A small model now and then stops after a few words, which cannot carry a mark. The receipt says so.
 for attempt in 1 2 3; do
-  { "$command" generate -k demo.key -m model.gguf -n 200 -t 1 "$prompt" 2>receipt || touch broke; } |
-    tee answer.txt
+  { "$command" generate -k demo.key -m model.gguf -n 200 --ensure 150 "$prompt" 2>receipt ||
+    touch broke; } | tee answer.txt
   echo
   cat receipt
   [ ! -e broke ] || failed "the model could not be run"
@@ -42,8 +42,12 @@ for attempt in 1 2 3; do
   [ $attempt -eq 3 ] || step "Ask again"
 done
 
-step "Find the mark, from the text and the key alone"
-flipmark detect -k demo.key answer.txt || failed "the mark was not found in the model's answer"
+step "Reformat it: no capitals, numbers, bold or list markers, and new line breaks"
+tr -d '*#0-9' <answer.txt | tr 'A-Z\n-' 'a-z  ' | tr -s ' ' | fold -s -w 60 | tee copy.txt
+echo
+
+step "Find the mark, from the copy and the key alone"
+flipmark detect -k demo.key copy.txt || failed "the mark was not found in the model's answer"
 
 step "Test a human text: the start of Abraham Lincoln's Gettysburg Address (1863, public domain)"
 cat human.txt
