@@ -84,7 +84,7 @@ def band(
 
 def as_shares(axis: Any) -> None:
     axis.axes.set(**{f"{axis.axis_name}lim": (-0.03, 1.03)})
-    axis.set_major_formatter(PercentFormatter(1))
+    axis.set_major_formatter(PercentFormatter(1, 0))
 
 
 def as_logarithms(axis: Any, steps: Sequence[float] = (1,)) -> None:

@@ -116,7 +116,8 @@ def _ensure(results: Section) -> Figure | None:
             axes.errorbar(*points, bars_of(ys), bars_of(xs), f"{shape}-", **look)
             _label_points(axes, *points, group, colour)
     as_shares(grid[0].yaxis)
-    grid[0].set(xlim=(0, None), ylim=(-0.09, 1.03))
+    top = min(1, 0.05 + max(arm["missed"]["high"] for arm in results["deadlines"]))
+    grid[0].set(xlim=(0, None), ylim=(-0.09 * top, 1.03 * top))
     counts = [arm["answers"] for arm in results["deadlines"]]
     caption = (
         f"{_about(results, results['deadlines'], counts)} {_BARS} Labels give the temperature, "

@@ -119,11 +119,7 @@ def _with_model(study: Study, _: list[Answer]) -> Iterator[Row]:
     def is_race(spec: plan.Spec) -> bool:
         decoder = study.decoder(spec)
         is_plain = isinstance(decoder, Keyed) and not decoder.example.seed_bits
-        return (
-            is_plain
-            and spec.scheme in ("pf", "gumbel")
-            and not spec.options.keys() & {"ensure", "words"}
-        )
+        return is_plain and spec.scheme in ("pf", "gumbel") and "ensure" not in spec.options
 
     def curve(answer: Answer, texts: list[str], prompt: list[int] | None) -> list[float]:
         decoder: Any = study.decoder(answer.job.spec)
