@@ -24,9 +24,8 @@ def test_the_wheels_command_and_package_check_a_document(tmp_path):
     for program in (home / "bin/flipmark", home / "libexec/flipmark-reader"):
         needed = subprocess.check_output(["ldd", program], text=True)
         outside = [x for x in re.findall(r"=> (\S+)", needed) if not x.startswith(str(home))]
-        assert {Path(path).name.split(".")[0] for path in outside} <= set(
-            "libc libm libdl libpthread librt libresolv".split()
-        )
+        glibc = {"libc", "libm", "libdl", "libpthread", "librt", "libresolv"}
+        assert {Path(path).name.split(".")[0] for path in outside} <= glibc
 
     essays, link = tmp_path / "essays.zip", tmp_path / "flipmark"
     with zipfile.ZipFile(essays, "w", zipfile.ZIP_DEFLATED) as archive:
