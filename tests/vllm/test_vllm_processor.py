@@ -9,32 +9,13 @@ from types import SimpleNamespace
 import numpy
 import pytest
 import torch
-from emulation import KINDS, Gpu
 from flipmark import Sampler, TokenizerError, UnmarkableError, detect
 from seeded_inputs import HUB_NAME, SCHEMES, fixed_key
-from toy_engine import VOCABULARY, Request, ToyEngine, engine_config, toy_model
+from toy_engine import VOCABULARY, Request, engine_config, toy_model
+from toy_tokenizer import toy_tokenizer
 
 KEY, SHORT, GREEN = fixed_key(), fixed_key(context=1), fixed_key(scheme="green-red")
 OPT_OUT = {"flipmark": "off"}
-
-
-@pytest.fixture(params=["core", *KINDS])
-def start(request, vllm, tmp_path, monkeypatch):
-    from flipmark.vllm._policy import operators_policy
-
-    device = Gpu(request.param, monkeypatch).device
-
-    def start_engine(key=KEY, config=None, **variables):
-        (tmp_path / "my.key").write_text(key.export())
-        for name, value in {"KEY": tmp_path / "my.key", **variables}.items():
-            monkeypatch.setenv(f"FLIPMARK_{name}", str(value))
-        operators_policy.cache_clear()
-        engine = ToyEngine(vllm, device, **config or {})
-        on_core = request.param == "core" or key.seed_bits
-        assert type(engine.processor._slots).__name__ == ("HostSlots" if on_core else "DeviceSlots")
-        return engine
-
-    return start_engine
 
 
 def alone(key, length, prompt=(5, 6, 7), **settings):
@@ -63,7 +44,7 @@ def test_every_scheme_writes_the_samplers_text(start, scheme):
 
 @pytest.mark.parametrize("key", [SHORT, GREEN], ids=["pf", "green-red"])
 def test_shuffled_preempted_and_drafted_requests_match_their_solo_runs(start, key):
-    engine, choice, length = start(key), random.Random(0), 30
+    engine, choice, length = start(key, tokenizer=toy_tokenizer()), random.Random(0), 30
     cuts = [{}, {"temperature": 0.7, "top_k": 9}, {"top_p": 0.8}, {"min_p": 0.1}] * 2
     texts, running = {}, []
     for seed, cut in enumerate(cuts):

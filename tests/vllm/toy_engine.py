@@ -61,6 +61,7 @@ def engine_config(**changes):
             "parallel_config": SimpleNamespace(
                 distributed_executor_backend="mp",
                 data_parallel_index=0,
+                worker_extension_cls="",
                 enable_batch_sharded_sampling=False,
             ),
             "watermark_config": None,
@@ -83,13 +84,15 @@ class Request:
 
 
 class ToyEngine:
-    def __init__(self, vllm, device, **changes):
+    def __init__(self, vllm, device, tokenizer, **changes):
         self.vllm, self.device, self.model = vllm, device, toy_model
         UvaBackedTensor.device = device
         self.states = vllm.RequestState(4, 400, 400, 3, VOCABULARY, device)
         self.validate = vllm.processors.build_custom_logits_processors_params_validator(FLAG)
+        config = engine_config(**changes)
+        config.model_config.loaded_tokenizer = tokenizer
         (self.processor,) = vllm.processors.build_custom_logits_processors(
-            engine_config(**changes), self.states, False, FLAG
+            config, self.states, False, FLAG
         )
 
     def submit(self, prompt=(5, 6, 7), **settings):
@@ -149,6 +152,7 @@ class ToyEngine:
                     break
             ids = self.states.all_token_ids.gpu[self.slot(request)]
             ids[: len(request.tokens)] = torch.tensor(request.tokens)
+            self.states.total_len.gpu[self.slot(request)] = len(request.tokens)
 
     def run(self, request, length):
         while len(request.output) < length:

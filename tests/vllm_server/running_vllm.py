@@ -3,11 +3,13 @@
 import contextlib
 import os
 import re
+import signal
 import subprocess
 import time
 from importlib.metadata import distributions
 from pathlib import Path
 
+import flipmark
 import httpx
 import openai
 from isolation import CACHE, ISOLATED, environment_with
@@ -19,6 +21,9 @@ FOR_GPUS = re.compile(
     re.IGNORECASE,
 )
 PULL_IN_CUDA = re.compile("xgrammar|compressed-tensors")
+# Room for eight blocks, so that requests preempt each other, and prompts that take several steps.
+CRAMPED = ["--max-model-len=128", "--block-size=32", "--num-gpu-blocks-override=9"]
+CRAMPED += ["--kv-cache-memory-bytes=10M", "--max-num-seqs=4", "--max-num-batched-tokens=24"]
 
 
 def install(pip):
@@ -38,6 +43,7 @@ def install(pip):
 
 
 def settings(folder):
+    (folder / "flipmark").symlink_to(Path(flipmark.__file__).parent)  # The one under test.
     plug_in = folder / "stand_ins-1.dist-info"
     plug_in.mkdir()
     (plug_in / "METADATA").write_text("Name: stand_ins\nVersion: 1\n")
@@ -87,7 +93,7 @@ class Server:
     def log(self):
         return self._log.read_text()
 
-    def _await(self, look):
+    def await_that(self, look):
         deadline = time.monotonic() + 300
         while not (found := look()):
             assert self._process.poll() is None and time.monotonic() < deadline, self.log[-6000:]
@@ -95,17 +101,24 @@ class Server:
         return found
 
     def await_line(self, pattern):
-        return self._await(lambda: re.findall(pattern, self.log))[-1]
+        return self.await_that(lambda: re.findall(pattern, self.log))[-1]
 
     def await_health(self):
         def is_healthy():
             with contextlib.suppress(httpx.ConnectError):
                 return self.http.get("/health").is_success
 
-        self._await(is_healthy)
+        self.await_that(is_healthy)
 
     def metric(self, name):
         return float(re.search(rf"^vllm:{name}\S* (\S+)", self.http.get("/metrics").text, re.M)[1])
+
+    def hang_up(self):
+        """Sends SIGHUP to the API server, which is below unshare and its shell."""
+        process = self._process.pid
+        for _ in range(2):
+            process = int(Path(f"/proc/{process}/task/{process}/children").read_text().split()[0])
+        os.kill(process, signal.SIGHUP)
 
     def stop(self):
         self._process.kill()

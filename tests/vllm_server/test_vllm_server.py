@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,17 +12,10 @@ import torch
 import transformers
 from flipmark import Sampler, detect
 from isolation import NO_ISOLATION, can_isolate
-from running_vllm import Server
-from tokenizers import Tokenizer, decoders
-
-sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("python", "tokenizer")]
-from samples import byte_level  # noqa: E402
-from seeded_inputs import fixed_key  # noqa: E402
+from running_vllm import CRAMPED, Server
+from seeded_inputs import fixed_key
 
 CORE, KERNEL = "the CPU core", "the CUDA kernel"
-# Room for eight blocks, so that requests preempt each other, and prompts that take several steps.
-CRAMPED = ["--max-model-len=128", "--block-size=32", "--num-gpu-blocks-override=9"]
-CRAMPED += ["--kv-cache-memory-bytes=10M", "--max-num-seqs=4", "--max-num-batched-tokens=24"]
 GREEN = {"scheme": "green-red", "context": 2, "delta": 6}
 TWO_RANKS = ["--tensor-parallel-size=2"]
 # Where the draw is made, the key's settings, whether a model drafts, and more options.
@@ -36,30 +28,6 @@ SET_UPS = {
     "core, drafts": (CORE, {}, True, []),
 }
 QUICK = list(SET_UPS)[:1]
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("toy")
-    backend = Tokenizer.from_str(json.dumps(byte_level()))
-    backend.decoder = decoders.ByteLevel()
-    chat = "{% for message in messages %}{{ message.content }}{% endfor %}"
-    tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=backend, eos_token="<end>", chat_template=chat
-    )
-    tokenizer.save_pretrained(folder)
-    torch.manual_seed(0)
-    config = transformers.LlamaConfig(
-        vocab_size=len(tokenizer),
-        hidden_size=64,
-        intermediate_size=64,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        initializer_range=0.4,
-        eos_token_id=tokenizer.eos_token_id,
-    )
-    transformers.LlamaForCausalLM(config).save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture(

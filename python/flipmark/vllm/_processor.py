@@ -9,44 +9,72 @@ from threading import Thread
 from typing import Any
 
 import torch
+from vllm.tokenizers import cached_tokenizer_from_config
 from vllm.v1.worker.gpu.sample.logits_processor import LogitsProcessor
 
-from .._core import UnmarkableError
-from .._cuda.driver import has_kernel
+from .._core import TokenizerError, UnmarkableError
 from .._cuda.slots import DeviceSlots
-from .._key import secret_of
+from .._key import Key, secret_of
+from .._model_vocabulary import vocabulary_of
+from .._processors import kernel_serves
+from .._sampler import WARM_UP_BITS, Sampler
+from .._vocabulary import Memory
 from ._host_slots import HostSlots
-from ._policy import OptedOut, operators_policy
+from ._policy import AUDIT_FLAGS, OptedOut, is_constrained, operators_policy, settings_of, ticket_of
+from ._responses import Response, Responses
 
 SECONDS_BETWEEN_LOGS = 10.0
 
 # Under vLLM's own logger, which is the only one that it gives a handler.
-_logger = logging.getLogger("vllm.flipmark")
+logger = logging.getLogger("vllm.flipmark")
 
 
 class Watermark(LogitsProcessor):  # type: ignore[misc]
     """Its settings come from the environment: see docs/vllm.md."""
 
+    # The one of this worker, for AuditedWorker.
+    latest: "weakref.ref[Watermark] | None" = None
+
     def __init__(self, vllm_config: Any, req_states: Any) -> None:
-        self._policy, self._states = operators_policy(), req_states
-        key = self._policy.key
+        self._policy, self._config, self._states = operators_policy(), vllm_config, req_states
         _refuse_unmarkable(vllm_config)
         _require_last(type(self), vllm_config.model_config.logits_processors)
-        if key.fingerprint:
-            key.check_tokenizer(vllm_config.model_config.tokenizer)
-        on_device = has_kernel(key, req_states.device)
-        self._slots = (
-            DeviceSlots(req_states, vllm_config.num_speculative_tokens)
-            if on_device
-            else HostSlots(req_states)
-        )
+        if self._policy.log_path and not vllm_config.parallel_config.worker_extension_cls:
+            raise ValueError(f"FLIPMARK_LOG needs vllm serve with {AUDIT_FLAGS}")
+        self._vocabulary, self._no_vocabulary = None, ""
+        try:
+            tokenizer = cached_tokenizer_from_config(vllm_config.model_config)
+            self._vocabulary = vocabulary_of(tokenizer, self._policy.reasoning_end)
+        except TokenizerError as error:
+            self._no_vocabulary = str(error)
+        self.responses, self._memory = Responses(req_states), Memory()
+        self._arriving: dict[int, Response] = {}
+        self._host = HostSlots(req_states)
+        self._device: DeviceSlots | None = None
         self._replica, self._admitted = _name_of_replica(vllm_config), 0
-        self._is_drawn = [False] * req_states.max_num_reqs
         self._arrivals: Counter[str] = Counter()
         self._logged = self.counts()
+        self.adopt(self._policy.first_key)
+        Watermark.latest = weakref.ref(self)
+        Thread(target=_log_while_alive, args=[Watermark.latest], daemon=True).start()
+
+    def adopt(self, key: Key) -> None:
+        """Raises if the key does not suit the model. Otherwise, requests may now name it."""
+        policy, device = self._policy, self._states.device
+        if key.fingerprint:
+            key.check_tokenizer(self._config.model_config.tokenizer)
+        if self._vocabulary is None and (key.words or policy.ensure):
+            raise TokenizerError(
+                "word keys and FLIPMARK_ENSURE need to know what each token spells: leave out "
+                f"--skip-tokenizer-init, or give --tokenizer ({self._no_vocabulary})"
+            )
+        sampler = policy.plain_sampler(key)
+        on_device = kernel_serves(sampler, device)
+        if on_device and self._device is None:
+            self._device = DeviceSlots(self._states, self._config.num_speculative_tokens)
+        policy.keys[key.id], self._newest_key = key, key
         where = "the CUDA kernel" if on_device else "the CPU core"
-        _logger.info("flipmark: marking with key %s (%s), on %s", key.id, key.scheme, where)
-        Thread(target=_log_while_alive, args=[weakref.ref(self)], daemon=True).start()
+        logger.info("flipmark: marking with key %s (%s), on %s", key.id, key.scheme, where)
 
     @classmethod
     def validate_params(cls, sampling_params: Any) -> None:
@@ -54,48 +82,83 @@ class Watermark(LogitsProcessor):  # type: ignore[misc]
 
     def add_request(self, req_idx: int, sampling_params: Any) -> bool:
         """It never raises, since that would stop the engine."""
-        prompt, prefill = self._states.prompt_len.np[req_idx], self._states.prefill_len.np[req_idx]
-        resumed, sampler, kind = bool(prefill > prompt), None, "drawn"
-        try:
-            sampler = self._policy.sampler_for(sampling_params, self._next_seed(), resumed=resumed)
-        except OptedOut:
-            kind = "opted_out"
-        except UnmarkableError:
-            kind = "greedy"
-        except ValueError as error:
-            kind = "invalid"
-            if prompt:
-                _logger.warning("flipmark: a request is served unmarked: %s", error)
-        is_new = bool(prompt) and not resumed  # The rows of vLLM's memory profile have no prompt.
-        self._arrivals[kind] += is_new
-        self._slots.admit(req_idx, sampler, counted=not is_new)
-        self._is_drawn[req_idx] = sampler is not None
-        return sampler is not None
+        if not self._arriving:
+            self.responses.follow_the_device()  # vLLM is about to write over some of it.
+        self.responses.vacate(req_idx)
+        self._arriving[req_idx] = response = self._new_response(req_idx, sampling_params)
+        return response.why_unmarked is None
 
-    def _next_seed(self) -> int:
+    def _new_response(self, slot: int, params: Any) -> Response:
+        prompt, prefill = self._states.prompt_len.np[slot], self._states.prefill_len.np[slot]
+        key, is_resumed = self._policy.key_for(params), bool(prefill > prompt)
+        seed = self._next_seed(key)
+        seed = seed if params.seed is None else params.seed % 2**64
+        kind, why_unmarked = "drawn", None
+        try:
+            sampler = self._policy.sampler_for(
+                params,
+                seed=seed,
+                vocabulary=self._vocabulary,
+                memory=self._memory,
+                # If its earlier draws are gone, warm-up was over within the first few of them.
+                warm_up_bits=0 if is_resumed else WARM_UP_BITS,
+            )
+        except ValueError as error:
+            kind = {OptedOut: "opted_out", UnmarkableError: "greedy"}.get(type(error), "invalid")
+            why_unmarked = "greedy decoding" if kind == "greedy" else str(error)
+            sampler = Sampler(None, seed=seed, vocabulary=self._vocabulary)
+            if prompt and kind == "invalid":
+                logger.warning("flipmark: a request is served unmarked: %s", error)
+        is_new = (
+            bool(prompt) and not is_resumed
+        )  # The rows of vLLM's memory profile have no prompt.
+        self._arrivals[kind] += is_new
+        ticket = ticket_of(params)
+        likeness = params.seed, params.extra_args, settings_of(params), is_constrained(params)
+        return Response(sampler, seed, ticket, int(prompt), likeness, why_unmarked, not is_new)
+
+    def _next_seed(self, key: Key) -> int:
         """Every tensor-parallel rank draws, and all must agree, so this cannot be the system's."""
         self._admitted += 1
         message = f"vllm fresh noise {self._replica} {self._admitted}".encode()
-        return int.from_bytes(hmac.digest(secret_of(self._policy.key), message, "sha256")[:8])
+        return int.from_bytes(hmac.digest(secret_of(key), message, "sha256")[:8])
 
     def apply_staged_writes(self) -> None:
-        self._slots.flush()
+        """The new requests' prompts can be read from here on."""
+        for slot, response in self._arriving.items():
+            if response.why_unmarked is None or response.ticket:
+                response = self.responses.begin(slot, response)
+            if self._device is not None:
+                # The kernel does not count a response's marked tokens, which its log line needs.
+                is_plain = response.why_unmarked is None and not response.ticket
+                response.is_on_device = is_plain and kernel_serves(
+                    response.sampler, self._states.device
+                )
+                sampler = response.sampler if response.is_on_device else None
+                self._device.admit(slot, sampler, counted=response.is_counted)
+        self._arriving.clear()
+        if self._device is not None:
+            self._device.flush()
 
     def apply(self, logits: torch.Tensor, ctx: Any) -> torch.Tensor:
-        if not any(self._is_drawn[slot] for slot in ctx.idx_mapping_np.tolist()):
-            return logits
-        return self._slots.draw(logits, ctx)
+        found = ((slot, self.responses.in_slots.get(slot)) for slot in ctx.idx_mapping_np.tolist())
+        drawn = {slot: x for slot, x in found if x is not None and x.why_unmarked is None}
+        on_host = {slot: x for slot, x in drawn.items() if not x.is_on_device}
+        if self._device is not None and len(on_host) < len(drawn):
+            logits = self._device.draw(logits, ctx)
+        return self._host.draw(logits, ctx, on_host) if on_host else logits
 
     def counts(self) -> dict[str, int]:
         """Since the start. A request is unmarked until the key has chosen one of its tokens."""
-        marked, arrivals = self._slots.marked_requests, self._arrivals.copy()
+        places: list[Any] = [x for x in (self._host, self._device) if x is not None]
+        marked, arrivals = sum(x.marked_requests for x in places), self._arrivals.copy()
         return {
             "requests": arrivals.total(),
             "marked": marked,
             "unmarked": arrivals.total() - marked,
             "greedy": arrivals["greedy"],
             "opted_out": arrivals["opted_out"],
-            "failed_draws": self._slots.failed_draws,
+            "failed_draws": sum(x.failed_draws for x in places),
         }
 
     def _log_counts(self) -> None:
@@ -104,7 +167,7 @@ class Watermark(LogitsProcessor):  # type: ignore[misc]
             has_failed = counts["failed_draws"] > self._logged["failed_draws"]
             fields = " ".join(f"{name}={count}" for name, count in counts.items())
             level = logging.WARNING if has_failed else logging.INFO
-            _logger.log(level, "flipmark: key=%s %s", self._policy.key.id, fields)
+            logger.log(level, "flipmark: key=%s %s", self._newest_key.id, fields)
             self._logged = counts
 
 
