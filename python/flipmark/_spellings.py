@@ -10,10 +10,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ._core import TokenizerError
+from ._library_encoder import _BYTE_OF_LETTER
 
-# Byte-level vocabularies name a printable byte as itself, and the others from U+0100 up.
-_UNPRINTABLE = [*range(33), *range(127, 161), 173]
-_BYTE_OF_LETTER = {256 + place: byte for place, byte in enumerate(_UNPRINTABLE)}
 _BYTE_LEVEL_SPACE = "\N{LATIN CAPITAL LETTER G WITH DOT ABOVE}"
 _PROBE = "The unaffordable café opened: naïve Привет, 世界鬱 ภาษา ꙮ 🦩 again"
 

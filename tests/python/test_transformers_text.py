@@ -72,13 +72,13 @@ def test_short_calls_under_new_marks_keep_the_evidence_of_one_long_call(model, k
         set_seed(step)
         ids = torch.tensor([[PAD, PAD, 11], [12, 8, 9]])
         for call in range(60 // step):
-            options = {"max_new_tokens": step, "num_return_sequences": 1 if call else 2}
+            options = {"max_new_tokens": step, "num_return_sequences": 1 if call else 12}
             with watermark(model, key, tokenizer=tokenizer) as mark:
                 ids = model.generate(ids, attention_mask=ids != PAD, do_sample=True, **options)
-        assert [receipt.tokens for receipt in mark.receipts] == [60] * 4
+        assert [receipt.tokens for receipt in mark.receipts] == [60] * 24
         return -sum(found(key, row[3:].tolist()).log10_p for row in ids)
 
-    assert evidence(3) > 0.8 * evidence(60) > 40
+    assert evidence(3) > 0.8 * evidence(60) > 240
 
 
 def test_a_row_that_was_cut_short_goes_on_past_its_padding(model):
