@@ -4,7 +4,7 @@ pkg_check_modules(command_libraries REQUIRED IMPORTED_TARGET GLOBAL
 
 # All but main, so that the fuzzers can call a subcommand too.
 file(GLOB sources CONFIGURE_DEPENDS *.c corpus/*.c commands/*.c*
-  commands/calibrate/*.c commands/detect/*.c commands/import/*.c*)
+  commands/audit/*.c commands/calibrate/*.c commands/detect/*.c commands/import/*.c*)
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(flipmark_cli STATIC ${sources})
 target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands/serve)

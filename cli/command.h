@@ -29,7 +29,7 @@ typedef struct {
 } command;
 
 extern const command keygen_command, generate_command, wrap_command, detect_command,
-    calibrate_command, tag_command, import_command, serve_command, verify_command;
+    calibrate_command, tag_command, import_command, serve_command, verify_command, audit_command;
 
 typedef struct {
   const option_spec *spec;

@@ -7,9 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const command *const commands[] = {
-    &keygen_command, &generate_command, &wrap_command,  &detect_command, &calibrate_command,
-    &tag_command,    &import_command,   &serve_command, &verify_command, NULL};
+static const command *const commands[] = {&keygen_command,
+                                          &generate_command,
+                                          &wrap_command,
+                                          &detect_command,
+                                          &calibrate_command,
+                                          &tag_command,
+                                          &import_command,
+                                          &serve_command,
+                                          &verify_command,
+                                          &audit_command,
+                                          NULL};
 
 static int print_version(void) {
   printf("flipmark " FLIPMARK_VERSION "\nback ends:");

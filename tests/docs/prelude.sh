@@ -14,6 +14,10 @@ in_background() {
 flipmark() {
   case " $* " in
   " serve "*) health=healthz in_background "$@" ;;
+  " audit "*) # Two short answers show that it runs; tests/llama has it find the mark.
+    health=health in_background wrap -k my.key -- llama-server -m model.gguf -t 1 -c 512 --fit off
+    "$FLIPMARK" "$@" --questions 1 --temperatures 1 --max-tokens 32 --expect 0 || [ $? = 3 ]
+    ;;
   *" llama-server "*) health=health in_background "$@" ;;
   *" llama-cli "*) "$FLIPMARK" "$@" --single-turn -p Go -n 9 -t 1 ;;
   *" -o my.key "*) mv my.key kept.key && "$FLIPMARK" "$@" && mv kept.key my.key ;;

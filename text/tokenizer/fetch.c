@@ -8,7 +8,7 @@
 
 /* The hub counts requests in windows of five minutes, so it never asks for a longer wait. */
 enum { MOST_REDIRECTS = 10, MOST_RETRIES = 5, MOST_SECONDS = 300 };
-enum { TOO_MANY_REQUESTS = 429, VALUE_SIZE = 256 };
+enum { TOO_MANY_REQUESTS = 429, UNAVAILABLE = 503, VALUE_SIZE = 256 };
 
 /* Empty if there is no such header. */
 static void find_header(const http_response *response, const char *name, char value[VALUE_SIZE]) {
@@ -49,6 +49,12 @@ static unsigned long wait_asked(const http_response *response, unsigned long oth
   return reset && isdigit((uint8_t)reset[2]) ? strtoul(reset + 2, NULL, 10) : otherwise;
 }
 
+static bool asks_to_wait(const http_response *response) {
+  char value[VALUE_SIZE];
+  find_header(response, "Retry-After", value);
+  return response->status == TOO_MANY_REQUESTS || (response->status == UNAVAILABLE && *value);
+}
+
 typedef struct {
   unsigned retries, seconds;
 } patience;
@@ -56,9 +62,9 @@ typedef struct {
 static bool wait_as_told(patience *spent, const http_response *response, char *error) {
   unsigned long seconds = wait_asked(response, 1UL << spent->retries);
   if (spent->retries++ == MOST_RETRIES)
-    return FAILED(error, "HTTP 429, %d times over", MOST_RETRIES + 1);
+    return FAILED(error, "HTTP %ld, %d times over", response->status, MOST_RETRIES + 1);
   if (seconds > MOST_SECONDS - spent->seconds)
-    return FAILED(error, "HTTP 429, asking for a wait of %lu s", seconds);
+    return FAILED(error, "HTTP %ld, asking for a wait of %lu s", response->status, seconds);
   spent->seconds += (unsigned)seconds;
   return host_wait((unsigned)seconds) || FAILED(error, "it was interrupted");
 }
@@ -73,7 +79,7 @@ static bool share_origin(const char *first, const char *other) {
   return !strncasecmp(first, other, length) && other[length] == '/';
 }
 
-static void response_free(http_response *response) {
+void response_free(http_response *response) {
   free(response->headers.items);
   free(response->location.items);
   free(response->body.items);
@@ -86,20 +92,30 @@ static bool exchange(const http_request *request, http_response *response, char 
           FAILED(error, OUT_OF_MEMORY));
 }
 
+static bool exchange_patiently(const http_request *request, patience *spent,
+                               http_response *response, char *error) {
+  for (;; response_free(response)) {
+    *response = (http_response){0};
+    if (!exchange(request, response, error)) return false;
+    if (!asks_to_wait(response)) return true;
+    if (!wait_as_told(spent, response, error)) return false;
+  }
+}
+
+bool fetch_response(const http_request *request, http_response *response, char *error) {
+  return exchange_patiently(request, &(patience){0}, response, error);
+}
+
 static bool fetch_from(const http_request *first, const char *url, unsigned redirects,
                        patience *spent, fetched_file *file, char *error) {
   if (redirects > MOST_REDIRECTS) return FAILED(error, "there were too many redirects");
   if (!is_secure(url) && (!is_plain(url) || is_secure(first->url)))
     return FAILED(error, "its address is not %s", is_secure(first->url) ? "https" : "http");
-  http_request request = {url, share_origin(first->url, url) ? first->token : NULL,
-                          first->head_only};
+  http_request request = {.url = url,
+                          .token = share_origin(first->url, url) ? first->token : NULL,
+                          .head_only = first->head_only};
   http_response response = {0};
-  bool ok;
-  while ((ok = exchange(&request, &response, error)) && response.status == TOO_MANY_REQUESTS &&
-         (ok = wait_as_told(spent, &response, error))) {
-    response_free(&response);
-    response = (http_response){0};
-  }
+  bool ok = exchange_patiently(&request, spent, &response, error);
   file->status = response.status;
   char commit[VALUE_SIZE] = "";
   if (ok) find_header(&response, "X-Repo-Commit", commit);

@@ -10,6 +10,9 @@ typedef struct {
   const char *url;   /* http or https. */
   const char *token; /* A bearer token, or NULL. */
   bool head_only;
+  /* Only the command sets these two, so Python's host does without them. */
+  const char *json;         /* A body to post, or NULL. */
+  unsigned silence_seconds; /* How long the server may send nothing. 0: HTTP_PATIENCE_SECONDS. */
 } http_request;
 
 typedef struct {

@@ -50,7 +50,7 @@ static void print_escaped(FILE *out, const char *text, size_t length) {
   }
 }
 
-static void print_paragraph(FILE *out, const char *text) {
+void page_print_paragraph(FILE *out, const char *text) {
   fputs("<p>", out);
   print_escaped(out, text, strlen(text));
   fputs("</p>\n", out);
@@ -197,14 +197,14 @@ static void print_details(FILE *out, const checked_item *checked) {
   const flipmark_finding *found = checked->finding;
   char explanation[FLIPMARK_FINDING_EXPLANATION_SIZE];
   flipmark_finding_explain(found, explanation);
-  print_paragraph(out, explanation);
+  page_print_paragraph(out, explanation);
   if (!found->result->evidence || !found->result->tokens) return;
   size_t count;
   stretch *marked = marked_stretches(found, &count);
   token_view view = {&checked->item, found->result, marked, marked + count};
   print_curve(out, view);
   if (found->text && holds_secret(found->text)) {
-    print_paragraph(out, "The text holds a key's secret, so it is not shown.");
+    page_print_paragraph(out, "The text holds a key's secret, so it is not shown.");
   } else {
     print_tokens(out, view);
   }
@@ -232,7 +232,7 @@ void page_print_entry(FILE *out, const checked_item *checked, const char *note, 
   }
   fputs("</small></summary>\n", out);
   if (!result) {
-    print_paragraph(out, found->error);
+    page_print_paragraph(out, found->error);
   } else if (detailed) {
     print_details(out, checked);
   }

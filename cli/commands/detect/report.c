@@ -59,6 +59,8 @@ html_report *report_start(const char *path, char *const *inputs) {
   return NULL;
 }
 
+FILE *report_body(html_report *self) { return self->entries; }
+
 void report_add(html_report *self, const checked_item *checked, const char *note) {
   const flipmark_result *result = checked->finding->result;
   long *spent = &self->spent[result && result->verdict == FLIPMARK_MARKED];

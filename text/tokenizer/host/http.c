@@ -49,7 +49,8 @@ static void set_options(CURL *handle, const http_request *request, http_response
   curl.setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
   curl.setopt(handle, CURLOPT_USERAGENT, HTTP_AGENT);
   curl.setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)HTTP_PATIENCE_SECONDS);
-  curl.setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)HTTP_PATIENCE_SECONDS);
+  curl.setopt(handle, CURLOPT_LOW_SPEED_TIME,
+              (long)(request->silence_seconds ? request->silence_seconds : HTTP_PATIENCE_SECONDS));
   curl.setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl.setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   curl.setopt(handle, CURLOPT_HEADERFUNCTION, collect);
@@ -57,6 +58,11 @@ static void set_options(CURL *handle, const http_request *request, http_response
   curl.setopt(handle, CURLOPT_WRITEFUNCTION, collect);
   curl.setopt(handle, CURLOPT_WRITEDATA, &response->body);
   if (setting("SSL_CERT_FILE")) curl.setopt(handle, CURLOPT_CAINFO, setting("SSL_CERT_FILE"));
+  if (request->json) {
+    static struct curl_slist type = {(char *)"Content-Type: application/json", NULL};
+    curl.setopt(handle, CURLOPT_HTTPHEADER, &type);
+    curl.setopt(handle, CURLOPT_POSTFIELDS, request->json);
+  }
   if (!request->token) return;
   curl.setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
   curl.setopt(handle, CURLOPT_XOAUTH2_BEARER, request->token);
