@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import http.client
 import json
 import os
 import shutil
@@ -16,29 +15,9 @@ import pytest
 from fixed_secrets import settings_of
 
 sys.path.append(str(Path(__file__).parents[1] / "serve"))
-from running_service import Service  # noqa: E402
+from running_service import response_on, serve_fixture  # noqa: E402, F401
 
 HEAD = b"POST /v1/detect HTTP/1.1\r\nHost: test\r\n"
-
-
-@pytest.fixture
-def serve(build, desk):
-    started = []
-
-    def start(*options, key="my.key"):
-        started.append(Service(build / "flipmark", "-k", key, *options))
-        return started[-1]
-
-    yield start
-    for service in started:
-        service.stop()
-
-
-def response_on(connection):
-    with connection:
-        response = http.client.HTTPResponse(connection)
-        response.begin()
-        return response.status, response.read().decode()
 
 
 def test_the_operator_gets_what_detect_prints(serve, detect, run, marked, plain, writer):
@@ -128,6 +107,16 @@ def test_behind_a_proxy_the_last_address_counts(serve):
         ("::ffff:192.0.2.1", 429),
         ("2001:db8::1", 200),
         ("2001:db8::2", 429),
+        ("192.0.2.1:5678", 429),
+        ("192.0.2.2:5678", 200),
+        ("192.0.2.9:1,192.0.2.2:80 ", 429),
+        ("[::ffff:192.0.2.2]:1", 429),
+        ("[2001:db8::3]:443", 429),
+        ("[2001:db8:1::1]:443", 200),
+        ("[2001:db8:2::1%eth0]", 200),
+        ("2001:db8:3:0:0:0:0:1:8080", 200),
+        ("unknown", 200),
+        ("[" + "1" * 500, 429),
     ]:
         service.detect({"ids": []}, headers={"X-Forwarded-For": forwarded}, status=status)
 
@@ -187,15 +176,10 @@ def test_slow_requests_are_cut_off_and_hold_up_nobody(serve, marked):
         assert status == 408 and "over 1 s" in body
 
 
-def start_long_request(service):
-    body = json.dumps({"ids": list(range(20_000))}).encode()
-    return service.connect(HEAD + b"Content-Length: %d\r\n\r\n" % len(body) + body)
-
-
 def test_long_work_holds_up_nobody_and_outlives_a_reload_and_sigterm(serve, keygen, build):
     variants = 4096 if build.name == "build" else 64  # A sanitizer makes any work long.
     service = serve("-j", 1, key=keygen("costly.key", "--variants", variants))
-    working = start_long_request(service)
+    working = service.start({"ids": list(range(8000))})
     time.sleep(0.02)
     assert service.detect({"ids": [1]}) == {"verdict": "too-short"}
     working.setblocking(False)
@@ -313,6 +297,9 @@ def test_a_bad_start_names_its_cause_and_no_secret(run, serve, keygen, other_wri
         message = refusal(*options)
         assert cause in message and "hunter2" not in message
     assert Path("short").read_text() == "hunter2"
+    secret = settings_of(Path("my.key"))["secret"]
+    for option in ("--signing-key", "--token-file", "--model", "--rate"):
+        assert secret[:12] not in refusal(option, secret) + str(os.listdir())
     taken = run("serve", "-k", "my.key", "--port", serve().port, status=2)
     assert "choose another --host or --port" in taken.stderr
 

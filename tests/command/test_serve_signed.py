@@ -1,4 +1,4 @@
-"""Signed results of format 1. The fixtures must verify in every later release, as they are."""
+"""Signed results. The fixtures must verify in every later release, as they are."""
 
 import hashlib
 import json
@@ -31,6 +31,7 @@ def verify(run, tmp_path, monkeypatch):
 def test_the_fixtures_verify(verify):
     assert verify().startswith(f"Valid: at {RESULT['time']}, detector {RESULT['detector']} gave")
     assert "not mean that a person" in verify("ids.json", "ids.txt")
+    assert "Parts not read: 1" in verify("file.json", "file.jsonl", key="file.pub")
     verify(key=RESULT["public_key"].upper())
     with open("text.txt", "rb") as text:
         verify(text="-", stdin=text)
@@ -90,7 +91,7 @@ def test_any_changed_text_fails(verify):
 def test_mistakes_are_named(verify):
     assert "the result first" in verify("text.txt", "text.json", status=2)
     assert "jq .signed" in verify({"verdict": "marked", "signed": RESULT}, status=2)
-    assert "upgrade" in verify({**RESULT, "format": "flipmark-signed-result-2"}, status=2)
+    assert "upgrade" in verify({**RESULT, "format": "flipmark-signed-result-3"}, status=2)
     assert "cannot read" in verify(text="missing.txt", status=2)
     assert '{"ids": [...]}' in verify("ids.json", status=2)
     Path("secret").write_text("flipmark-signing-key = 1\nsecret = " + "7e" * 32)

@@ -11,7 +11,9 @@ static void start(void) {
   static const option_spec key = {.name = "key"};
   given_option option = {&key, getenv("KEY")};
   if (!option.value || sodium_init() < 0) abort();
-  if (!keys_load(&(arguments){.options = &option, .option_count = 1}, 0.01)) abort();
+  if (!keys_load(&(arguments){.options = &option, .option_count = 1},
+                 &(key_settings){.alpha = 0.01}))
+    abort();
   limit_start(1000000000);
 }
 
@@ -39,7 +41,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
   char *body = must_have(calloc(length + STREAM_PADDING, 1));
   memcpy(body, bytes, length);
   bool is_operator = length % 2;
-  reply made = answer(&(question){keys, is_operator, is_operator, 0, body, length});
+  reply made = answer(&(question){.keys = keys,
+                                  .is_operator = is_operator,
+                                  .wants_signature = is_operator,
+                                  .body = body,
+                                  .length = length});
   check_reply(&made, is_operator);
   free(made.body);
   free(body);

@@ -17,8 +17,9 @@ def writer(tmp_path_factory):
 @pytest.fixture
 def service(build, run, writer, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    run("keygen", "-o", "my.key", "--tokenizer", writer.path)
-    pin_secret(Path("my.key"))
-    started = Service(build / "flipmark", "-k", "my.key", "--rate", 1_000_000)
+    for name in ("my.key", "old.key"):
+        run("keygen", "-o", name, "--tokenizer", writer.path)
+        pin_secret(Path(name))
+    started = Service(build / "flipmark", "-k", "my.key", "-k", "old.key", "--rate", 1_000_000)
     yield started
     started.stop()

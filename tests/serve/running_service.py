@@ -7,7 +7,10 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 from pathlib import Path
+
+import pytest
 
 
 class Service:
@@ -55,6 +58,22 @@ class Service:
         assert response.status == status, response.body
         return json.loads(response.body)
 
+    def upload(self, content, query="", status=200, **options):
+        return self.detect(content, "-file" + query, status, **options)
+
+    def start(self, content, path="/v1/detect", caller="192.0.2.1", token=None, version="1.1"):
+        """Sends a request, and leaves its answer on the connection."""
+        body = content if isinstance(content, bytes) else json.dumps(content).encode()
+        lines = [f"POST {path} HTTP/{version}", "Host: test", f"Content-Length: {len(body)}"]
+        lines += [f"X-Forwarded-For: {caller}"] + [f"Authorization: Bearer {token}"] * bool(token)
+        return self.connect("\r\n".join([*lines, "", ""]).encode() + body)
+
+    def await_metric(self, line):
+        deadline = time.monotonic() + 20
+        while line not in self.request("GET", "/metrics", token=self.token).body.decode():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
     def connect(self, first_bytes=b""):
         connection = socket.create_connection(("127.0.0.1", self.port), timeout=30)
         connection.sendall(first_bytes)
@@ -76,3 +95,23 @@ class Service:
             self.process.kill()
             self._reader.join()
         assert self.process.returncode == 0, self.log
+
+
+def response_on(connection):
+    with connection:
+        response = http.client.HTTPResponse(connection)
+        response.begin()
+        return response.status, response.read().decode()
+
+
+@pytest.fixture(name="serve")
+def serve_fixture(build, desk):
+    started = []
+
+    def start(*options, key="my.key"):
+        started.append(Service(build / "flipmark", "-k", key, *options))
+        return started[-1]
+
+    yield start
+    for service in started:
+        service.stop()

@@ -1,7 +1,9 @@
 """The service's page in Chromium. Screenshots are left in build/screenshots."""
 
 import json
+import re
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -69,6 +71,7 @@ def test_the_operator_sees_the_span_and_markup_stays_text(page, service, marked,
     page.press("Enter")
     assert "p = " in shown(page)
     (span,) = service.detect({"text": text}, token=service.token)["spans"]
+    page.value("window.passages = document.querySelector('.passages'), 0")
     marks = page.value("[...passages.children].map(child => [child.tagName, child.textContent])")
     assert marks == [["MARK", text[span["start"] : span["end"]]]]
     assert page.value("passages.textContent") == text
@@ -89,12 +92,42 @@ def test_a_dropped_file_is_signed_byte_for_byte(page, service, writer, run, tmp_
     run("verify", "-p", public_key, "result.json", "essay.txt")
 
 
+def test_a_zip_shows_each_part_and_every_key(page, service, marked, writer, run, tmp_path):
+    Path("plain.txt").write_text(writer.text(count=60))
+    text = marked + writer.text(count=80) + writer.text(Path("old.key"), count=80, seed=2)
+    members = {"<img src=x>.txt": text, "cut.docx": "PK\3\4", "plain.txt": writer.text(count=60)}
+    members["tagged.txt"] = run("tag", "-k", "my.key", "plain.txt").stdout
+    with zipfile.ZipFile("class.zip", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    page.open(service.url, *DESKTOP)
+    page.value(f"token.value = '{service.token}'")
+    page.drop(tmp_path / "class.zip")
+    words = shown(page)
+    assert "This file carries the mark" in words and words.count("% of the text") == 2
+    assert re.findall(r"^(.*) class.zip/(.*)", words, re.M) == [
+        ("Marked", "<img src=x>.txt"),
+        ("Tagged", "tagged.txt"),
+        ("Not read", "cut.docx"),
+        ("No mark found", "plain.txt"),
+    ]
+    assert page.value("document.querySelector('.passages').textContent") == text
+    assert page.value("new Set([...parts.querySelectorAll('mark')].map(m => m.title)).size") == 2
+
+
+def test_a_tag_is_not_called_a_mark(page, service, writer, run):
+    Path("plain.txt").write_text(writer.text(count=60))
+    page.open(service.url, *PHONE)
+    page.press("Tab")
+    page.type(run("tag", "-k", "my.key", "plain.txt").stdout)
+    page.press("Tab", "Enter")
+    assert "carries a valid tag" in shown(page) and "the words alone" in shown(page)
+
+
 def test_refusals_are_in_plain_words(page, service, tmp_path):
     for content, cause in [
-        (b"%PDF-1.4 all in ASCII", "not plain text"),
-        ("words".encode("utf-16"), "not plain text"),
-        (b" \n", "There is no text"),
-        (b"a" * 2_000_000, "over 1048576 bytes"),
+        (b"%PDF-1.4 all in ASCII", "No text could be read; dropped: "),
+        (b"a" * 21_000_000, "over 20971520 bytes"),
     ]:
         Path("dropped").write_bytes(content)
         page.open(service.url, *PHONE)

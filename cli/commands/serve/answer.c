@@ -1,9 +1,7 @@
 #include "answer.h"
 #include "allocate.h"
-#include "metrics.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static reply refuse_item(const batch *items, size_t index, unsigned status, const char *cause) {
   if (!items->is_list) return refusal(status, "%s", cause);
@@ -27,32 +25,15 @@ static reply refuse_batch(const batch *items) {
 static void print_finding(FILE *out, const question *asked, const document_item *input,
                           const flipmark_finding *found) {
   const key_set *keys = asked->keys;
-  flipmark_verdict verdict = found->result->verdict;
-  metrics_count_verdict(verdict);
-  if (asked->is_operator) {
-    char *json = must_have(flipmark_finding_json(found));
-    fwrite(json, 1, strlen(json) - 1, out); /* The object stays open. */
-    free(json);
-  } else {
-    fprintf(out, "{\"verdict\": \"%s\"%s", flipmark_verdict_name(verdict),
-            found->by_tag ? ", \"scheme\": \"tag\"" : "");
-  }
+  question_print_finding(out, asked, found);
   if (asked->wants_signature) {
     /* It has no room to say that a tag decided, so it is about the words alone. */
+    const char *verdict = flipmark_verdict_name(found->words_verdict);
     fputs(", \"signed\": ", out);
-    signed_print(out, &keys->secrets.signer, input, found->words_verdict, keys->alpha,
-                 keys->detector);
+    signed_print(out, &keys->secrets.signer,
+                 &(signed_claim){input, NULL, verdict, keys->alpha, keys->detector});
   }
   fputc('}', out);
-}
-
-/* The library's errors name key files and schemes, so they are for the operator. */
-static const char *untestable(const question *asked, const document_item *input,
-                              flipmark_status status) {
-  if (asked->is_operator) return flipmark_last_error();
-  if (!input->text) return "this detector cannot test these ids; send the text";
-  return status == FLIPMARK_ERROR_TOKENIZER ? "this detector takes token ids only"
-                                            : "this detector cannot test this text";
 }
 
 static flipmark_query query_of(const document_item *input) {
@@ -74,9 +55,9 @@ static reply answer_item(FILE *out, const question *asked, workbench *bench, con
   } else {
     flipmark_query query = query_of(&input);
     const flipmark_finding *found;
-    flipmark_status status = flipmark_check(bench->checker, &query, &found);
-    if (status) {
-      refused = refuse_item(items, index, STATUS_UNTESTABLE, untestable(asked, &input, status));
+    if (flipmark_check(bench->checker, &query, &found)) {
+      refused = refuse_item(items, index, STATUS_UNTESTABLE,
+                            question_untestable(asked, &input, flipmark_last_error()));
     } else {
       print_finding(out, asked, &input, found);
     }
@@ -93,7 +74,7 @@ static reply answer_with(const question *asked, workbench *bench) {
   reply made;
   FILE *out = reply_open(&made, JSON_TYPE);
   if (items->is_list) fputc('[', out);
-  for (size_t i = 0; !refused.status && i < items->count; i++) {
+  for (size_t i = 0; !refused.status && i < items->count && effort_goes_on(asked->work); i++) {
     if (i) fputs(",\n ", out);
     refused = answer_item(out, asked, bench, items, i);
   }
@@ -105,7 +86,8 @@ static reply answer_with(const question *asked, workbench *bench) {
 }
 
 reply answer(const question *asked) {
-  workbench *bench = workbench_take(asked->keys);
+  if (!question_await_turn(asked, asked->length)) return (reply){0};
+  workbench *bench = workbench_take(asked->keys, asked->work);
   reply made = answer_with(asked, bench);
   workbench_return(asked->keys, bench);
   return made;

@@ -1,15 +1,9 @@
-/* From the body of POST /v1/detect to its answer. All that an outsider may learn is chosen here. */
+/* From a request's body to its answer. If the effort stops, the reply is of no use but to free. */
 #pragma once
 
-#include "keys.h"
-#include "limit.h"
+#include "question.h"
 
-typedef struct {
-  key_set *keys;
-  bool is_operator, wants_signature;
-  caller_id caller; /* An outsider has paid for one text. */
-  char *body;       /* STREAM_PADDING readable bytes follow it. */
-  size_t length;
-} question;
-
+/* A text, ids, or a list of them, in JSON. */
 reply answer(const question *asked);
+/* A file of any format, and all the texts in it. */
+reply answer_file(const question *asked);

@@ -1,4 +1,5 @@
-/* Threads for long requests, which would hold up the other connections of an event loop. */
+/* Threads for long requests, which would hold up the other connections of an event loop. Each chore
+ * gets one at once; lanes.h says how many of them may work. */
 #pragma once
 
 #include <microhttpd.h>
@@ -12,8 +13,8 @@ typedef struct chore {
   void *context;
 } chore;
 
-bool backlog_start(size_t threads);
-/* Suspends the connection until the chore has run. False, with nothing done, once stopped. */
+/* Suspends the connection until the chore has run. False, with nothing done, once stopped or if
+ * there is no thread to be had. */
 bool backlog_add(chore *work);
 /* Finishes the chores first. */
 void backlog_stop(void);

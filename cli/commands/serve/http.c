@@ -4,9 +4,9 @@
 #include "backlog.h"
 #include "clock.h"
 #include "documents/stream.h"
+#include "file_memory.h"
 #include "metrics.h"
-#include "pages.h"
-#include "watch.h"
+#include "parameters.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -17,17 +17,15 @@
   "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "   \
   "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-/* More than there are cores, so that a few very long requests share time with the rest. */
-enum { CHORES_A_THREAD = 4 };
-
 typedef struct {
   watched *watch;
   question asked; /* Its keys are set once the headers are in. */
-  size_t capacity, received;
-  bool cut_off;
+  size_t capacity, received, held;
+  bool is_file, cut_off;
   double arrived;
   reply outcome; /* If the headers settle it, the body is read and dropped. */
-  chore work;
+  chore errand;
+  effort work;
 } request;
 
 static http_settings settings;
@@ -54,13 +52,14 @@ static caller_id identify(struct MHD_Connection *connection) {
       forwarded);
 }
 
-static reply admit_question(struct MHD_Connection *connection, question *asked) {
-  const char *sign = NULL;
-  int parameters = MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, NULL, NULL);
-  if (parameters) sign = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "signed");
-  asked->wants_signature = sign && strcasecmp(sign, "true") == 0;
-  if (parameters > (asked->wants_signature || (sign && strcasecmp(sign, "false") == 0)))
-    return refusal(STATUS_MALFORMED, "the only parameter is signed=true or signed=false");
+static reply admit_question(struct MHD_Connection *connection, bool is_file, question *asked) {
+  reply refused = parameters_read(connection, is_file, asked);
+  if (refused.status) return refused;
+  /* A form's wrapping would be tested, and signed, in place of the file. */
+  const char *type = is_file ? header(connection, "Content-Type") : NULL;
+  if (type && strncasecmp(type, "multipart/form-data", strlen("multipart/form-data")) == 0)
+    return refusal(STATUS_WRONG_TYPE, "send the file's own bytes as the body, not a form, as "
+                                      "'curl --data-binary @FILE' does");
   if (asked->is_operator) return (reply){0};
   asked->caller = identify(connection);
   return limit_charge(asked->caller, 1, 0);
@@ -74,8 +73,9 @@ static reply wrong_method(const char *allowed) {
 
 /* The reply's status is 0 if it depends on the body. */
 static reply route(struct MHD_Connection *connection, const char *path, const char *method,
-                   question *asked) {
-  bool detects = strcmp(path, "/v1/detect") == 0;
+                   request *self) {
+  question *asked = &self->asked;
+  bool detects = self->is_file || strcmp(path, "/v1/detect") == 0;
   if (!detects && !page_exists(path))
     return refusal(STATUS_NOT_FOUND, "there is no such path; /openapi.json lists them");
   if (detects && strcmp(method, "POST") != 0) return wrong_method("POST");
@@ -89,20 +89,25 @@ static reply route(struct MHD_Connection *connection, const char *path, const ch
     if (!asked->is_operator)
       return refusal(STATUS_NO_TOKEN, "the token is wrong; leave it out to get the verdict alone");
   }
-  if (detects) return admit_question(connection, asked);
-  return page_get(path, asked->keys, asked->is_operator, settings.most_bytes);
+  if (detects) return admit_question(connection, self->is_file, asked);
+  return page_get(path, asked->keys, asked->is_operator, settings.sizes);
+}
+
+static size_t most_bytes(const request *self) {
+  return self->is_file ? settings.sizes.file : settings.sizes.json;
 }
 
 static void cut_off(request *self) {
   self->cut_off = true;
   watch_refuse(self->watch,
                refusal(STATUS_TOO_LARGE, "the request is over %zu bytes; send less at once",
-                       (size_t)settings.most_bytes));
+                       most_bytes(self)));
 }
 
 static void receive(request *self, const char *bytes, size_t count) {
-  if (!self->cut_off && (self->received += count) > settings.most_bytes) cut_off(self);
+  if (!self->cut_off && (self->received += count) > most_bytes(self)) cut_off(self);
   if (self->cut_off || self->outcome.status) return;
+  if (self->is_file && (self->outcome = file_memory_take(&self->held, count)).status) return;
   question *asked = &self->asked;
   asked->body = make_room(asked->body, &self->capacity, self->received + STREAM_PADDING, 1);
   memcpy(asked->body + asked->length, bytes, count);
@@ -111,7 +116,10 @@ static void receive(request *self, const char *bytes, size_t count) {
 
 static void work_out(void *context) {
   request *self = context;
-  self->outcome = answer(&self->asked);
+  self->outcome = self->is_file ? answer_file(&self->asked) : answer(&self->asked);
+  if (self->asked.work) self->outcome = effort_end(self->asked.work, self->outcome);
+  /* libmicrohttpd may drop such a connection without asking for its response. */
+  if (self->outcome.status == STATUS_HUNG_UP) metrics_count_response(STATUS_HUNG_UP);
   metrics_time_detection(clock_seconds(CLOCK_MONOTONIC) - self->arrived);
 }
 
@@ -135,22 +143,47 @@ static enum MHD_Result respond(struct MHD_Connection *connection, request *self)
     MHD_add_response_header(response, "Retry-After", seconds);
   }
   if (stopping) MHD_add_response_header(response, "Connection", "close");
-  metrics_count_response(outcome->status);
+  if (outcome->status != STATUS_HUNG_UP) metrics_count_response(outcome->status);
   enum MHD_Result queued = MHD_queue_response(connection, outcome->status, response);
   MHD_destroy_response(response);
   return queued;
 }
 
-static enum MHD_Result finish(struct MHD_Connection *connection, request *self) {
+static bool is_quick(const request *self) {
+  const question *asked = &self->asked;
+  /* A signature costs what a few thousand bytes do, and a short list can ask for hundreds. */
+  bool signs_many = asked->wants_signature && asked->body && *asked->body != '{';
+  return !self->is_file && !asked->keys->helper &&
+         asked->length * (signs_many ? 8 : 1) <= asked->keys->quick_bytes;
+}
+
+/* False if there is an outcome already. */
+static bool hand_over(struct MHD_Connection *connection, const char *version, request *self) {
+  question *asked = &self->asked;
+  watch_allow_probe(self->watch, strcmp(version, MHD_HTTP_VERSION_1_1) == 0);
+  self->work = (effort){.place = {.caller = asked->caller, .is_operator = asked->is_operator},
+                        .watch = self->watch,
+                        .most_seconds = asked->keys->outsiders_seconds};
+  asked->work = &self->work;
+  self->errand = (chore){.connection = connection, .run = work_out, .context = self};
+  if (backlog_add(&self->errand)) return true;
+  self->outcome = refusal_for_now("too many are waiting");
+  return false;
+}
+
+static enum MHD_Result finish(struct MHD_Connection *connection, const char *version,
+                              request *self) {
+  if (!self->asked.body) receive(self, "", 0);
+  if (!self->outcome.status && !self->is_file)
+    self->outcome = question_check_cost(&self->asked, self->asked.length);
   if (!self->outcome.status) {
     if (!watch_enter(self->watch, PHASE_WORKING)) return MHD_NO;
     self->arrived = clock_seconds(CLOCK_MONOTONIC);
-    if (!self->asked.body) receive(self, "", 0);
-    /* A signature costs what a few thousand bytes do, and a short list can ask for hundreds. */
-    size_t weight = self->asked.length * (self->asked.wants_signature ? 8 : 1);
-    self->work = (chore){.connection = connection, .run = work_out, .context = self};
-    if (weight > self->asked.keys->quick_bytes && backlog_add(&self->work)) return MHD_YES;
-    work_out(self);
+    if (is_quick(self)) {
+      work_out(self);
+    } else if (hand_over(connection, version, self)) {
+      return MHD_YES;
+    }
   }
   return watch_enter(self->watch, PHASE_SENDING) ? respond(connection, self) : MHD_NO;
 }
@@ -159,21 +192,22 @@ static enum MHD_Result finish(struct MHD_Connection *connection, request *self) 
 static enum MHD_Result on_progress(void *unused, struct MHD_Connection *connection,
                                    const char *path, const char *method, const char *version,
                                    const char *bytes, size_t *count, void **context) {
-  (void)unused, (void)version;
+  (void)unused;
   request *self = *context;
   if (!self->asked.keys) {
     self->asked.keys = keys_hold();
+    self->is_file = strcmp(path, "/v1/detect-file") == 0;
     const char *length = header(connection, "Content-Length");
-    if (length && strtoull(length, NULL, 10) > settings.most_bytes) {
+    if (length && strtoull(length, NULL, 10) > most_bytes(self)) {
       cut_off(self);
     } else {
-      self->outcome = route(connection, path, method, &self->asked);
+      self->outcome = route(connection, path, method, self);
     }
   } else if (*count) {
     receive(self, bytes, *count);
     *count = 0;
   } else {
-    return finish(connection, self);
+    return finish(connection, version, self);
   }
   return MHD_YES;
 }
@@ -194,6 +228,7 @@ static void on_done(void *unused, struct MHD_Connection *connection, void **cont
   if (!self) return;
   watch_enter(self->watch, PHASE_IDLE);
   keys_release(self->asked.keys);
+  file_memory_give_back(self->held);
   free(self->asked.body);
   free(self->outcome.body);
   free(self);
@@ -213,8 +248,7 @@ static void on_connection(void *unused, struct MHD_Connection *connection, void 
 
 bool http_start(const http_settings *given) {
   settings = *given;
-  if (!watch_start(settings.timeout) || !backlog_start(CHORES_A_THREAD * settings.threads))
-    return false;
+  if (!watch_start(settings.timeout)) return false;
   /* clang-format off */
   server = MHD_start_daemon(
       MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_progress, NULL,

@@ -1,6 +1,5 @@
 #include "keys.h"
 #include "allocate.h"
-#include "clock.h"
 #include "load_keys.h"
 #include "output.h"
 
@@ -9,20 +8,45 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PROBE_TOKENS = 128, PROBE_RUNS = 3, MOST_QUICK_BYTES = 1 << 15 };
+enum { BYTES_A_TOKEN = 4, MOST_QUICK_BYTES = 1 << 15, PAGE_BYTES = 4096 };
+enum { USUAL_SECONDS = 5, MODEL_SECONDS = 30 };
+#define QUICK_SECONDS 1e-3
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static key_set *current;
 
-workbench *workbench_take(key_set *keys) {
+static bool goes_on(void *bench, double done) {
+  (void)done;
+  return effort_goes_on(((workbench *)bench)->work);
+}
+
+/* A reload may come here while a request does. */
+static flipmark_status attach_model(void *helper, flipmark_detector *detector) {
+  static pthread_mutex_t attaching = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&attaching);
+  flipmark_status status = model_reader_attach(helper, detector);
+  pthread_mutex_unlock(&attaching);
+  return status;
+}
+
+static workbench *workbench_new(const key_set *keys) {
+  workbench *bench = must_have(malloc(sizeof *bench));
+  *bench = (workbench){.batches = batch_parser_new()};
+  flipmark_detector_options options = keys->options;
+  options.progress = goes_on;
+  options.progress_self = bench;
+  if (flipmark_checker_new(keys->ring, &options, &bench->checker)) must_have(NULL);
+  if (keys->helper) flipmark_checker_set_up(bench->checker, attach_model, keys->helper);
+  return bench;
+}
+
+workbench *workbench_take(key_set *keys, effort *work) {
   pthread_mutex_lock(&lock);
   workbench *bench = keys->idle;
   if (bench) keys->idle = bench->next;
   pthread_mutex_unlock(&lock);
-  if (bench) return bench;
-  bench = must_have(malloc(sizeof *bench));
-  *bench = (workbench){.batches = batch_parser_new()};
-  if (flipmark_checker_new(keys->ring, &keys->options, &bench->checker)) must_have(NULL);
+  if (!bench) bench = workbench_new(keys);
+  bench->work = work;
   return bench;
 }
 
@@ -82,48 +106,31 @@ static void name_detector(key_set *keys) {
   sodium_bin2hex(keys->detector, sizeof keys->detector, digest, sizeof keys->detector / 2);
 }
 
-static bool prepares(flipmark_checker *tester, bool for_text) {
+/* A token costs a million times more under some keys than under others. On an event loop the worst
+ * case counts, which is a token for each byte. */
+static void price(key_set *keys, const flipmark_detector *detector, double outsiders_seconds) {
+  keys->seconds_a_byte = flipmark_detector_estimate(detector, MOST_QUICK_BYTES) / MOST_QUICK_BYTES;
+  keys->quick_bytes =
+      (size_t)fmin(QUICK_SECONDS / keys->seconds_a_byte / BYTES_A_TOKEN, MOST_QUICK_BYTES);
+  /* However slow the keys, the default lets anyone check a page of text. */
+  double usual =
+      fmax(keys->helper ? MODEL_SECONDS : USUAL_SECONDS, PAGE_BYTES * keys->seconds_a_byte);
+  keys->outsiders_seconds = outsiders_seconds ? outsiders_seconds : usual;
+  keys->outsiders_bytes =
+      (size_t)fmin(keys->outsiders_seconds / keys->seconds_a_byte, FLIPMARK_TEXT_LIMIT);
+}
+
+/* A missing tokenizer, or a model that suits no key, must stop the start and not a caller. */
+static bool try_out(key_set *keys, double outsiders_seconds) {
+  for (size_t i = 0; flipmark_ring_key(keys->ring, i); i++)
+    keys->reads_text |= key_at(keys, i)->fingerprint || key_at(keys, i)->words;
+  if (!keys->reads_text)
+    fputs("These keys are for token ids only, so texts will be refused.\n", stderr);
+  workbench *bench = workbench_take(keys, NULL);
   flipmark_detector *detector;
-  return !flipmark_checker_detector(tester, for_text, &detector) ||
-         !fail("%s", flipmark_last_error());
-}
-
-/* A missing tokenizer must stop the start, and not the first caller. */
-static bool reads_text(const key_set *keys, flipmark_checker *tester) {
-  for (size_t i = 0; flipmark_ring_key(keys->ring, i); i++)
-    if (key_at(keys, i)->fingerprint || key_at(keys, i)->words) return prepares(tester, true);
-  fputs("These keys are for token ids only, so texts will be refused.\n", stderr);
-  return true;
-}
-
-/* A token costs a million times more under some keys than under others, so this times them. A
- * byte is taken for a token, which is the worst case. */
-static bool measure(key_set *keys, flipmark_checker *tester) {
-  flipmark_token ids[PROBE_TOKENS];
-  char words[3 * PROBE_TOKENS];
-  for (size_t i = 0; i < PROBE_TOKENS; i++) {
-    ids[i] = (flipmark_token)i;
-    memcpy(words + 3 * i, (char[]){(char)('a' + i % 26), (char)('a' + i / 26), ' '}, 3);
-  }
-  flipmark_query probe = {.size = sizeof probe, .ids = ids, .count = PROBE_TOKENS};
-  for (size_t i = 0; flipmark_ring_key(keys->ring, i); i++)
-    if (key_at(keys, i)->words)
-      probe = (flipmark_query){.size = sizeof probe, .text = words, .length = sizeof words};
-  if (!prepares(tester, probe.text != NULL)) return false;
-  double least = INFINITY;
-  for (int run = 0; run < PROBE_RUNS; run++) {
-    double start = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    const flipmark_finding *found;
-    if (!flipmark_check(tester, &probe, &found))
-      least = fmin(least, clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start);
-  }
-  keys->quick_bytes = (size_t)fmin(1e-3 / least * PROBE_TOKENS, MOST_QUICK_BYTES);
-  return true;
-}
-
-static bool try_out(key_set *keys) {
-  workbench *bench = workbench_take(keys);
-  bool works = reads_text(keys, bench->checker) && measure(keys, bench->checker);
+  bool works = !flipmark_checker_detector(bench->checker, keys->reads_text, &detector) ||
+               !fail("%s", flipmark_last_error());
+  if (works) price(keys, detector, outsiders_seconds);
   workbench_return(keys, bench);
   return works;
 }
@@ -136,17 +143,19 @@ static void replace(key_set *keys) {
   keys_release(old);
 }
 
-bool keys_load(const arguments *given, double alpha) {
+bool keys_load(const arguments *given, const key_settings *settings) {
   key_set *keys = must_have(malloc(sizeof *keys));
   *keys = (key_set){.ring = load_ring(given),
-                    .options = {.size = sizeof keys->options, .alpha = alpha},
+                    .options = {.size = sizeof keys->options, .alpha = settings->alpha},
+                    .helper = settings->helper,
                     .holders = 1};
-  if (!keys->ring || !try_out(keys) || !secrets_load(given, !current, &keys->secrets)) {
+  if (!keys->ring || !try_out(keys, settings->outsiders_seconds) ||
+      !secrets_load(given, !current, &keys->secrets)) {
     keys_release(keys);
     return false;
   }
   name_detector(keys);
-  snprintf(keys->alpha, sizeof keys->alpha, "%.12g", alpha);
+  snprintf(keys->alpha, sizeof keys->alpha, "%.12g", settings->alpha);
   fprintf(stderr, "Detector %s, alpha %s, public key %s\n", keys->detector, keys->alpha,
           keys->secrets.signer.public_key);
   replace(keys);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <sodium.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum { MINUTE = 60 };
@@ -34,15 +35,30 @@ static caller_id hash_ipv6(const struct in6_addr *address) {
   return IN6_IS_ADDR_V4MAPPED(address) ? hash(address->s6_addr + 12, 4) : hash(address->s6_addr, 8);
 }
 
+static bool hash_written(const char *text, caller_id *caller) {
+  struct in6_addr address;
+  bool is_ipv4 = inet_pton(AF_INET, text, &address) == 1;
+  if (!is_ipv4 && inet_pton(AF_INET6, text, &address) != 1) return false;
+  *caller = is_ipv4 ? hash(&address, 4) : hash_ipv6(&address);
+  return true;
+}
+
+/* The proxy adds the last address, and the caller may have made up the others. Proxies write
+ * 192.0.2.1, 192.0.2.1:5678, 2001:db8::1 or [2001:db8::1]:5678. */
+static bool hash_forwarded(const char *list, caller_id *caller) {
+  const char *comma = strrchr(list, ','), *last = comma ? comma + 1 : list;
+  last += strspn(last, " \t[");
+  char text[64];
+  snprintf(text, sizeof text, "%.*s", (int)strcspn(last, " \t]%"), last);
+  if (hash_written(text, caller)) return true;
+  char *port = strrchr(text, ':');
+  if (port) *port = '\0';
+  return hash_written(text, caller);
+}
+
 caller_id limit_identify(const struct sockaddr *peer, const char *forwarded) {
-  if (forwarded) {
-    /* The proxy adds the last address. The caller may have made up the others. */
-    const char *comma = strrchr(forwarded, ','), *last = comma ? comma + 1 : forwarded;
-    last += strspn(last, " \t");
-    struct in6_addr address;
-    if (inet_pton(AF_INET, last, &address) == 1) return hash(&address, 4);
-    if (inet_pton(AF_INET6, last, &address) == 1) return hash_ipv6(&address);
-  }
+  caller_id caller;
+  if (forwarded && hash_forwarded(forwarded, &caller)) return caller;
   if (peer->sa_family == AF_INET6)
     return hash_ipv6(&((const struct sockaddr_in6 *)peer)->sin6_addr);
   return hash(&((const struct sockaddr_in *)peer)->sin_addr, 4);
@@ -52,7 +68,8 @@ reply limit_charge(caller_id caller, size_t texts, size_t paid) {
   if (texts <= paid) return (reply){0};
   if (texts > allowance)
     return refusal(STATUS_TOO_LARGE,
-                   "without the token, the limit is %zu texts a minute; send a shorter list",
+                   "without the token, the limit is %zu texts a minute; send a shorter list, or a "
+                   "file with fewer",
                    (size_t)allowance);
   double a_second = (double)allowance / MINUTE;
   pthread_mutex_lock(&lock);

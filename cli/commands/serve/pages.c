@@ -34,7 +34,7 @@ static const page *find(const char *path) {
 
 bool page_exists(const char *path) { return find(path) != NULL; }
 
-reply page_get(const char *path, const key_set *keys, bool is_operator, size_t most_bytes) {
+reply page_get(const char *path, const key_set *keys, bool is_operator, size_limits sizes) {
   const page *found = find(path);
   if (found->kind == METRICS && !is_operator)
     return refusal(STATUS_NO_TOKEN, "the metrics need the header 'Authorization: Bearer TOKEN'");
@@ -43,8 +43,9 @@ reply page_get(const char *path, const key_set *keys, bool is_operator, size_t m
   switch (found->kind) {
   case FIXED: fputs(found->text, out); break;
   case DETECTOR:
-    fprintf(out, "{\"detector\": \"%s\", \"alpha\": %s, \"max_bytes\": %zu}\n", keys->detector,
-            keys->alpha, most_bytes);
+    fprintf(out,
+            "{\"detector\": \"%s\", \"alpha\": %s, \"max_bytes\": %zu, \"max_file_bytes\": %zu}\n",
+            keys->detector, keys->alpha, (size_t)sizes.json, (size_t)sizes.file);
     break;
   case PUBLIC_KEY: fprintf(out, "%s\n", keys->secrets.signer.public_key); break;
   case METRICS: metrics_print(out); break;

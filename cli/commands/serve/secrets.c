@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <flipmark.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,13 +71,22 @@ static bool create(const secret_file *file, const char *path, char text[SMALL_FI
   return whole_file_of(path, FILE_PRIVATE, text, strlen(text)) || errno == EEXIST;
 }
 
+/* A file that was named after a secret would show it to whoever lists the folder. */
+static bool may_create(const secret_file *file, const char *named) {
+  if (!named) return true;
+  char *last = formatted("%s", strrchr(named, '/') ? strrchr(named, '/') : named);
+  bool is_secret = flipmark_hide_secrets(last);
+  free(last);
+  return file->made_if_named && !is_secret;
+}
+
 static bool load(const secret_file *file, const arguments *given, bool at_start,
                  service_secrets *out) {
   const char *named = argument(given, file->option), *problem = NULL;
   char *path = named ? formatted("%s", named) : beside_first_key(given, file->usual_name);
   char text[SMALL_FILE_SIZE];
   bool read = small_file_read(path, text);
-  bool is_new = !read && errno == ENOENT && at_start && (!named || file->made_if_named);
+  bool is_new = !read && errno == ENOENT && at_start && may_create(file, named);
   if (is_new) read = create(file, path, text) && small_file_read(path, text);
   if (!read) {
     /* A name that opens nothing may be the secret itself, given by mistake. */
@@ -85,9 +95,7 @@ static bool load(const secret_file *file, const arguments *given, bool at_start,
   } else if ((problem = file->parse(text, out))) {
     fail("%s %s", path, problem);
   } else if (at_start) {
-    fprintf(stderr, "%s %s %s ", is_new ? "Made" : "Read", file->what, is_new ? "in" : "from");
-    print_inert(stderr, path, strlen(path));
-    fputc('\n', stderr);
+    say_plainly("%s %s %s %s", is_new ? "Made" : "Read", file->what, is_new ? "in" : "from", path);
   }
   sodium_memzero(text, sizeof text);
   free(path);

@@ -1,12 +1,15 @@
 #include "signed_result.h"
+#include "documents/content.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <time.h>
 
 enum { MOST_VALUE = 128, MESSAGE_SIZE = SIGNED_FIELDS * (MOST_VALUE + 16) };
 
 const char *const signed_field_names[SIGNED_FIELDS] = {
-    "format", "input", "sha256", "verdict", "alpha", "detector", "time", "public_key", "signature"};
+    "format",  "input", "sha256",   "extension", "texts",      "unread",   "skipped",
+    "verdict", "alpha", "detector", "time",      "public_key", "signature"};
 
 bool read_hex(const char *text, uint8_t *bytes, size_t count) {
   return strlen(text) == 2 * count &&
@@ -30,27 +33,59 @@ void signed_digest(const document_item *input, char digest[HEX_32_SIZE]) {
 static size_t write_message(const signed_result *result, char message[MESSAGE_SIZE]) {
   size_t length = 0;
   for (signed_field field = 0; field < SIGNED_SIGNATURE; field++)
-    length += (size_t)snprintf(message + length, MESSAGE_SIZE - length, "%s=%s\n",
-                               signed_field_names[field], result->values[field]);
+    if (result->values[field])
+      length += (size_t)snprintf(message + length, MESSAGE_SIZE - length, "%s=%s\n",
+                                 signed_field_names[field], result->values[field]);
   return length;
 }
 
-void signed_print(FILE *out, const signing_key *key, const document_item *input,
-                  flipmark_verdict verdict, const char *alpha, const char *detector) {
+bool signed_format_has(bool of_file, signed_field field) {
+  return of_file || field < SIGNED_EXTENSION || field > SIGNED_SKIPPED;
+}
+
+/* The caller names the file, and the name's end can change how it is read: "csv", "jsonl.gz". So
+ * that is signed, but not the rest, which may be a person's name. */
+static void find_extension(const char *name, char extension[MOST_VALUE + 1]) {
+  size_t end = strlen(name), start = end;
+  for (size_t at = end, part_end = end; at && end - at < MOST_VALUE;) {
+    if (isalnum((unsigned char)name[--at])) continue;
+    if (name[at] != '.') break;
+    start = at + 1;
+    if (!is_listed(name + start, part_end - start, "gz gzip zst zstd")) break;
+    part_end = at;
+  }
+  for (size_t i = start; i <= end; i++)
+    extension[i - start] = (char)tolower((unsigned char)name[i]);
+}
+
+void signed_print(FILE *out, const signing_key *key, const signed_claim *claim) {
   char digest[HEX_32_SIZE], date[32], message[MESSAGE_SIZE], digits[2 * crypto_sign_BYTES + 1];
-  signed_digest(input, digest);
+  char extension[MOST_VALUE + 1], counts[3][24];
+  signed_digest(claim->input, digest);
   time_t now = time(NULL);
   strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
-  signed_result result = {{SIGNED_FORMAT, input->text ? "text" : "ids", digest,
-                           flipmark_verdict_name(verdict), alpha, detector, date, key->public_key,
-                           digits}};
+  signed_result result = {{SIGNED_FORMAT_OF_TEXT, claim->input->text ? "text" : "ids", digest,
+                           [SIGNED_VERDICT] = claim->verdict, claim->alpha, claim->detector, date,
+                           key->public_key, digits}};
+  if (claim->file) {
+    const size_t numbers[] = {claim->file->texts, claim->file->unread, claim->file->skipped};
+    for (size_t i = 0; i < 3; i++) {
+      snprintf(counts[i], sizeof *counts, "%zu", numbers[i]);
+      result.values[SIGNED_TEXTS + i] = counts[i];
+    }
+    find_extension(claim->file->name, extension);
+    result.values[SIGNED_EXTENSION] = extension;
+    result.values[SIGNED_FORMAT_NAME] = SIGNED_FORMAT_OF_FILE;
+    result.values[SIGNED_INPUT] = "file";
+  }
   uint8_t signature[crypto_sign_BYTES];
   size_t length = write_message(&result, message);
   crypto_sign_detached(signature, NULL, (const uint8_t *)message, length, key->secret);
   sodium_bin2hex(digits, sizeof digits, signature, sizeof signature);
   for (signed_field field = 0; field < SIGNED_FIELDS; field++)
-    fprintf(out, "%s\"%s\": \"%s\"", field ? ", " : "{", signed_field_names[field],
-            result.values[field]);
+    if (result.values[field])
+      fprintf(out, "%s\"%s\": \"%s\"", field ? ", " : "{", signed_field_names[field],
+              result.values[field]);
   fputc('}', out);
 }
 
@@ -62,7 +97,7 @@ static bool is_plain(const char *value) {
 
 bool signed_holds(const signed_result *result) {
   for (signed_field field = 0; field < SIGNED_FIELDS; field++)
-    if (!is_plain(result->values[field])) return false;
+    if (result->values[field] && !is_plain(result->values[field])) return false;
   uint8_t public_key[crypto_sign_PUBLICKEYBYTES], signature[crypto_sign_BYTES];
   char message[MESSAGE_SIZE];
   size_t length = write_message(result, message);

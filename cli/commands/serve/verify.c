@@ -71,13 +71,33 @@ static bool digest_file(const char *path, bool of_ids, char digest[HEX_32_SIZE])
   return done;
 }
 
-static int judge(const json_t *document, const char *public_key, const char *text_path) {
-  signed_result result;
+static void explain(const char *const *values) {
+  const char *input = values[SIGNED_INPUT], *extension = values[SIGNED_EXTENSION];
+  printf("Valid: at %s, detector %s gave %s %s the verdict \"%s\", at alpha %s.\n",
+         values[SIGNED_TIME], values[SIGNED_DETECTOR], strcmp(input, "ids") ? "this" : "these",
+         input, values[SIGNED_VERDICT], values[SIGNED_ALPHA]);
+  if (extension)
+    printf("It was sent with %s%s. Texts tested: %s. Parts not read: %s. Skipped: %s.\n",
+           *extension ? "the extension ." : "no extension", extension, values[SIGNED_TEXTS],
+           values[SIGNED_UNREAD], values[SIGNED_SKIPPED]);
+  if (strcmp(values[SIGNED_VERDICT], VERDICT_INCOMPLETE) == 0)
+    puts("No mark was found in what was read, but the rest may hold one.");
+  if (strcmp(values[SIGNED_VERDICT], flipmark_verdict_name(FLIPMARK_MARKED)) != 0)
+    puts("This does not mean that a person wrote the text.");
+}
+
+static int judge(const json_t *document, bool of_file, const char *public_key,
+                 const char *text_path) {
+  signed_result result = {0};
   const char **values = result.values;
-  for (signed_field field = 0; field < SIGNED_FIELDS; field++)
+  size_t fields = 0;
+  for (signed_field field = 0; field < SIGNED_FIELDS; field++) {
+    if (!signed_format_has(of_file, field)) continue;
     if (!(values[field] = json_string_value(json_object_get(document, signed_field_names[field]))))
       return invalid("a field is missing, or is not a string");
-  if (json_object_size(document) != SIGNED_FIELDS) return invalid("a field has been added");
+    fields++;
+  }
+  if (json_object_size(document) != fields) return invalid("a field has been added");
   if (!signed_holds(&result)) return invalid("the result has changed since it was signed");
   if (strcmp(values[SIGNED_PUBLIC_KEY], public_key) != 0)
     return invalid("the result was signed with another key");
@@ -85,14 +105,12 @@ static int judge(const json_t *document, const char *public_key, const char *tex
   char digest[HEX_32_SIZE];
   if (!digest_file(text_path, of_ids, digest)) return EXIT_ERROR;
   if (strcmp(values[SIGNED_SHA256], digest) != 0)
-    return invalid(of_ids ? "these are not the ids that were checked"
-                          : "this is not the text that was checked. Every byte counts: line ends, "
-                            "a last newline and a byte-order mark too");
-  printf("Valid: at %s, detector %s gave %s the verdict \"%s\", at alpha %s.\n",
-         values[SIGNED_TIME], values[SIGNED_DETECTOR], of_ids ? "these ids" : "this text",
-         values[SIGNED_VERDICT], values[SIGNED_ALPHA]);
-  if (strcmp(values[SIGNED_VERDICT], flipmark_verdict_name(FLIPMARK_MARKED)) != 0)
-    puts("This does not mean that a person wrote the text.");
+    return invalid(of_ids    ? "these are not the ids that were checked"
+                   : of_file ? "this is not the file that was checked. Every byte counts, so a "
+                               "copy that was saved again is another file"
+                             : "this is not the text that was checked. Every byte counts: line "
+                               "ends, a last newline and a byte-order mark too");
+  explain(values);
   return EXIT_SUCCESS;
 }
 
@@ -113,11 +131,12 @@ static int verify(const char *public_key, const char *result_path, const char *t
   } else if (!format || strncmp(format, SIGNED_FORMAT_FAMILY, strlen(SIGNED_FORMAT_FAMILY)) != 0) {
     status = fail("%s is not a signed result in UTF-8 JSON; name the result first, then the text",
                   result_path);
-  } else if (strcmp(format, SIGNED_FORMAT) != 0) {
+  } else if (strcmp(format, SIGNED_FORMAT_OF_TEXT) != 0 &&
+             strcmp(format, SIGNED_FORMAT_OF_FILE) != 0) {
     status =
         fail("%s is in a format that this release does not know; upgrade flipmark", result_path);
   } else {
-    status = judge(document, public_key, text_path);
+    status = judge(document, strcmp(format, SIGNED_FORMAT_OF_FILE) == 0, public_key, text_path);
   }
   json_decref(document);
   return status;
@@ -136,8 +155,8 @@ const command verify_command = {
     .summary = "check a result that 'flipmark serve' signed",
     .usage = "-p PUBLIC-KEY RESULT TEXT",
     .description =
-        "Checks that the holder of a signing key gave this result for exactly this text. It needs\n"
-        "no secret. Get the public key from the service, not from whoever shows you the result.\n"
+        "Checks that the holder of a signing key gave this result for exactly this text or file.\n"
+        "Get the public key from the service, not from whoever shows you the result.\n"
         "A TEXT of - is read from standard input. For token ids it holds {\"ids\": [...]}.\n"
         "\n"
         "Exit status: 0 if the result is valid, whatever its verdict, 1 if not, and 2 for an "

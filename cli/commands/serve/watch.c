@@ -1,14 +1,20 @@
+#define _GNU_SOURCE
 #include "watch.h"
 #include "allocate.h"
 #include "clock.h"
 #include "metrics.h"
 
 #include <microhttpd.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
+
+#ifndef POLLRDHUP
+#define POLLRDHUP 0
+#endif
 
 /* Proxies keep idle connections for a minute, and one closed under them costs a request. */
 enum { IDLE_SECONDS = 75, LINGER_SECONDS = 2 };
@@ -18,6 +24,8 @@ struct watched {
   int socket;
   phase phase;
   double since;
+  bool may_probe;
+  double probed;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -113,6 +121,22 @@ void watch_refuse(watched *self, reply refused) {
   pthread_mutex_lock(&lock);
   refuse(self, refused);
   pthread_mutex_unlock(&lock);
+}
+
+void watch_allow_probe(watched *self, bool is_allowed) { self->may_probe = is_allowed; }
+
+/* A caller who has only finished sending looks like one who has left, until something is sent to
+ * it: then one who has left resets the connection. */
+bool watch_finds_hang_up(watched *self) {
+  static const char PROBE[] = "HTTP/1.1 100 Continue\r\n\r\n";
+  struct pollfd state = {.fd = self->socket, .events = POLLRDHUP};
+  if (poll(&state, 1, 0) <= 0) return false;
+  if ((state.revents & (POLLERR | POLLHUP)) || !self->may_probe) return true;
+  double now = clock_seconds(CLOCK_MONOTONIC);
+  if (now - self->probed < 1) return false;
+  self->probed = now;
+  return send(self->socket, PROBE, sizeof PROBE - 1, MSG_DONTWAIT) != sizeof PROBE - 1 ||
+         (poll(&state, 1, 0) > 0 && (state.revents & (POLLERR | POLLHUP)));
 }
 
 /* The first tick lets a request that has arrived, but has not been looked at, come into hand. */

@@ -26,5 +26,9 @@ bool watch_enter(watched *self, phase next);
 /* Answers in mid-request, which libmicrohttpd cannot, and frees the reply. The socket stays open
  * for reading, since closing it on a caller who is still sending would lose the answer. */
 void watch_refuse(watched *self, reply refused);
+/* Whether the caller has gone. It is for the thread that works on the request. */
+bool watch_finds_hang_up(watched *self);
+/* Says that the request in hand is in HTTP/1.1, whose callers pass over an interim response. */
+void watch_allow_probe(watched *self, bool is_allowed);
 /* Returns once no request is in hand. */
 void watch_await_quiet(void);

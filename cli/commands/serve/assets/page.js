@@ -1,10 +1,15 @@
 const element = (id) => document.getElementById(id);
 
 const verdicts = {
-  marked: (odds) => [
-    "This text carries the mark",
+  marked: (odds, what) => [
+    `This ${what} carries the mark`,
     "At least part of it was marked with this organisation's key, as its models' writing is. " +
-      `A text without the mark gets this verdict at most once in ${odds} checks.`,
+      `A ${what} without the mark gets this verdict at most once in ${odds} checks.`,
+  ],
+  tag: (_, what) => [
+    `This ${what} carries a valid tag`,
+    "Its last line shows that a holder of this organisation's key tagged exactly this text. No " +
+      "mark was found in the words, and the signed result speaks of the words alone.",
   ],
   "no-evidence": () => [
     "No mark was found",
@@ -15,29 +20,52 @@ const verdicts = {
     "Too short to tell",
     "The text is too short, or too repetitive, to be tested. Try a longer passage.",
   ],
+  incomplete: () => [
+    "Part of this file could not be read",
+    "No mark was found in the rest. What was not read may hold one.",
+  ],
+};
+// In the order in which a file's parts are listed.
+const labels = {
+  marked: "Marked",
+  tag: "Tagged",
+  error: "Not read",
+  "no-evidence": "No mark found",
+  "too-short": "Too short",
+  skipped: "Skipped",
+};
+const tags = {
+  valid: "Its tag is valid.",
+  altered: "Its tag does not match: the text or the tag was altered.",
+  "unknown-key": "Its tag names a key that this service lacks.",
 };
 
-// A text box changes line ends, and the signature must be over the file's own bytes.
-let fileText = null;
+// What the button checks, until something is typed.
+let chosenFile = null;
+const sentence = (words) => words[0].toUpperCase() + words.slice(1) + ".";
 // Counts changes, so that a late answer is never shown beside another text.
 let version = 0;
+// The service stops work on a request that is given up.
+let pending = new AbortController();
 
 function forget() {
   element("result").hidden = true;
+  pending.abort();
+  pending = new AbortController();
   return ++version;
 }
 
 function show(kind, heading, meaning) {
   element("verdict").textContent = heading;
   element("meaning").textContent = meaning;
-  element("facts").textContent = element("passages").textContent = "";
+  element("parts").replaceChildren();
   element("proof").hidden = !(kind in verdicts);
   element("result").className = kind;
   element("result").hidden = false;
 }
 
 function showError(cause) {
-  show("error", "The text was not checked", cause[0].toUpperCase() + cause.slice(1) + ".");
+  show("error", `The ${chosenFile ? "file" : "text"} was not checked`, sentence(cause));
   element("result").focus();
 }
 
@@ -50,37 +78,77 @@ function pValue({ log10_p }) {
   return log10_p > -300 ? String(+(10 ** log10_p).toPrecision(2)) : `1e${Math.ceil(log10_p)}`;
 }
 
-function showEvidence(result, text) {
-  const facts = [`p = ${pValue(result)}`, `${result.scored} of ${result.tokens} tokens scored`];
-  if (result.verdict === "marked") facts.push(`${result.scheme} key ${result.key}`);
-  if (result.payload !== null) facts.push(`payload ${result.payload}`);
-  if (result.tag) facts.push(`tag ${result.tag}`);
-  element("facts").textContent = facts.join(", ");
-  if (!result.spans.length) return;
+function make(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+function kindOf(result) {
+  if (!result.verdict) return result.error ? "error" : "skipped";
+  return result.scheme === "tag" ? "tag" : result.verdict;
+}
+
+function describeKey(found) {
+  const facts = [`${found.scheme} key ${found.key}`, `p = ${pValue(found)}`];
+  if (found.payload !== null) facts.push(`payload ${found.payload}`);
+  const share = found.share < 0.01 ? "under 1" : Math.round(100 * found.share);
+  if (found.spans.length) facts.push(`${share}% of the text`);
+  const pages = new Set(found.spans.map((span) => span.page).filter(Boolean));
+  if (pages.size) facts.push(`from page ${[...pages].join(" and ")}`);
+  return facts.join(", ");
+}
+
+function highlight(keys, text) {
+  const spans = keys.flatMap((found) => found.spans.map((span) => ({ ...span, key: found.key })));
+  if (!spans.length) return [];
   const characters = Array.from(text); // Spans count code points, and strings UTF-16 units.
+  const box = make("div", "passages");
+  Object.assign(box, { dir: "auto", tabIndex: 0, role: "group" });
+  box.ariaLabel = "The text, with its marked passages highlighted";
   let done = 0;
-  for (const span of result.spans) {
-    const mark = document.createElement("mark");
-    mark.textContent = characters.slice(span.start, span.end).join("");
-    mark.title = `p = ${pValue(span)}`;
-    element("passages").append(characters.slice(done, span.start).join(""), mark);
+  for (const span of spans.sort((one, other) => one.start - other.start)) {
+    const start = Math.max(done, span.start); // Two keys' spans may overlap.
+    if (start >= span.end) continue;
+    const mark = make("mark", "", characters.slice(start, span.end).join(""));
+    mark.title = `key ${span.key}, p = ${pValue(span)}`;
+    box.append(characters.slice(done, start).join(""), mark);
     done = span.end;
   }
-  element("passages").append(characters.slice(done).join(""));
+  box.append(characters.slice(done).join(""));
+  return [box];
+}
+
+function describe(part, text) {
+  const lines = (part.keys ?? []).map(describeKey);
+  if (part.keys && !lines.length) lines.push(`p = ${pValue(part)}`);
+  if (part.tag) lines.push(tags[part.tag]);
+  if (!part.verdict) lines.push(sentence(part.error ?? part.skipped));
+  const shown = make("div", `part ${kindOf(part)}`);
+  if (part.source) {
+    shown.append(make("h3", "", make("b", "", labels[kindOf(part)]), " ", make("bdi", "", part.source)));
+  }
+  shown.append(...lines.map((line) => make("p", "small", line)));
+  if (part.keys && text) shown.append(...highlight(part.keys, text));
+  return shown;
 }
 
 function showResult(result, text) {
   const odds = Math.floor(1 / result.signed.alpha + 1e-6);
   const inWords = odds < 1e15 ? odds.toLocaleString("en") : odds.toExponential(0);
-  show(result.verdict, ...verdicts[result.verdict](inWords));
-  if (result.spans) showEvidence(result, text);
+  show(result.verdict, ...verdicts[kindOf(result)](inWords, result.parts ? "file" : "text"));
+  const rank = (part) => Object.keys(labels).indexOf(kindOf(part));
+  const parts = result.parts?.sort((one, other) => rank(one) - rank(other)) ?? [result];
+  element("parts").append(...parts.map((part) => describe(part, part.text ?? text)));
   offer("signed", JSON.stringify(result.signed, null, 2) + "\n", "application/json");
-  offer("checked", text, "text/plain");
+  if (text) offer("checked", text, "text/plain");
+  element("checked").hidden = !text;
+  element("subject").textContent = text ? "text.txt" : "FILE";
   element("result").focus();
 }
 
 async function ask(path, options) {
-  const response = await fetch(path, options).catch(() => {
+  const response = await fetch(path, { ...options, signal: pending.signal }).catch(() => {
     throw new Error("the service could not be reached; try again");
   });
   const answer = await response.json().catch(() => null);
@@ -88,44 +156,49 @@ async function ask(path, options) {
   throw new Error(answer?.error ?? `the service answered with status ${response.status}; try again`);
 }
 
-async function detect(text) {
+async function post(path, type, body) {
   const token = element("token").value.trim();
-  if (!text.trim()) throw new Error("there is no text; paste one, or choose a file");
   if (/[^!-~]/.test(token)) throw new Error("the token is wrong; it is one word, in ASCII");
-  const headers = { "Content-Type": "application/json" };
+  const headers = { "Content-Type": type };
   if (token) headers.Authorization = `Bearer ${token}`;
-  return ask("v1/detect?signed=true", { method: "POST", headers, body: JSON.stringify({ text }) });
+  return ask(path, { method: "POST", headers, body });
 }
 
-async function read(files) {
-  if (files.length > 1) throw new Error("drop one file at a time");
-  const [file] = files;
-  const { max_bytes } = await ask("v1/detector");
-  if (file.size > max_bytes) throw new Error(`the file is over ${max_bytes} bytes; send a part of it`);
-  const notText = `${file.name} is not plain text in UTF-8; open it, and paste its text here`;
-  const bytes = await file.arrayBuffer();
-  let text;
-  try {
-    text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    throw new Error(notText);
-  }
-  if (/^%PDF-|^\{\\rtf|\0/.test(text)) throw new Error(notText);
-  return text;
+async function detectText(text) {
+  if (!text.trim()) throw new Error("there is no text; paste one, or choose a file");
+  return post("v1/detect?signed=true", "application/json", JSON.stringify({ text }));
+}
+
+async function detectFile(file) {
+  const { max_file_bytes: most } = await ask("v1/detector");
+  if (file.size > most) throw new Error(`the file is over ${most} bytes; send a part of it`);
+  const bytes = await file.arrayBuffer().catch(() => {
+    throw new Error("it could not be opened; choose it again, or put a folder in a zip");
+  });
+  const query = new URLSearchParams({ name: file.name, signed: true, text: true });
+  return post(`v1/detect-file?${query}`, "application/octet-stream", bytes);
+}
+
+function choose(file) {
+  chosenFile = file;
+  if (file) element("text").value = "";
+  element("text").placeholder = file?.name ?? "";
+  element("check").textContent = file ? "Check the file" : "Check the text";
 }
 
 async function check(files) {
   const mine = forget();
+  if (files) choose(files[0]);
   element("check").textContent = "Checking…";
   try {
-    const text = files ? await read(files) : (fileText ?? element("text").value);
-    if (files && mine === version) element("text").value = fileText = text;
-    const result = await detect(text);
+    if (files?.length > 1) throw new Error("drop one file at a time, or put them in a zip");
+    const text = chosenFile ? null : element("text").value;
+    const result = await (chosenFile ? detectFile(chosenFile) : detectText(text));
     if (mine === version) showResult(result, text);
   } catch (error) {
     if (mine === version) showError(error.message);
   }
-  element("check").textContent = "Check the text";
+  if (mine === version) choose(chosenFile);
 }
 
 element("form").addEventListener("submit", (event) => {
@@ -133,7 +206,7 @@ element("form").addEventListener("submit", (event) => {
   check();
 });
 element("text").addEventListener("input", () => {
-  fileText = null;
+  choose(null);
   forget();
 });
 element("text").addEventListener("keydown", (event) => {
