@@ -23,7 +23,10 @@ def shows_perplexity(row: rows.Row) -> bool:
 
 
 def shows_ensure(row: rows.Row) -> bool:
-    return row["name"] in ("pf", "pf:ensure=200", "green-red") and row["stage"] == "answers"
+    return (
+        row["name"] in ("pf:ensure=200", "pf:ensure=200,words", "pf", "green-red")
+        and row["stage"] == "answers"
+    )
 
 
 # The plot that each chart is, and the rows that it shows.
@@ -35,7 +38,8 @@ CHARTS: dict[str, tuple[str, Callable[[rows.Row], bool]]] = {
 
 
 def main(*paths: str) -> None:
-    everything = [row for path in paths for row in rows.read(Path(path))]
+    # The charts show the writer's perplexity, so that runs with and without a judge can be joined.
+    everything = [row | {"judge": None} for path in paths for row in rows.read(Path(path))]
     for name, (plot, shows) in CHARTS.items():
         pictures = plots.draw_all(summary.summarise(list(filter(shows, everything))))
         (IMAGES / f"schemes-{name}.svg").write_text(pictures[plot], encoding="utf-8")

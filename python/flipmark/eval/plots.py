@@ -56,11 +56,11 @@ def _about(results: Section, arms: list[Section], counts: list[int]) -> str:
     )
 
 
-def _label_points(axes: Any, xs: Any, ys: Any, arms: list[Section], colour: str) -> None:
+def _label_points(axes: Any, xs: Any, ys: Any, arms: list[Section], colour: str, rise: int) -> None:
     for x, y, arm in zip(xs, ys, arms, strict=True):
         repeats = arm["repetition"]["value"]
         text = f"{arm['temperature']:g}" + f" ({repeats:.0%})" * (repeats > _LOOPING)
-        axes.annotate(text, (x, y), (4, -10), textcoords="offset points", size=7.5, color=colour)
+        axes.annotate(text, (x, y), (4, rise), textcoords="offset points", size=7.5, color=colour)
 
 
 def _trade_off(results: Section, height: Callable[[Section], Any], up: str) -> Figure | None:
@@ -76,7 +76,7 @@ def _trade_off(results: Section, height: Callable[[Section], Any], up: str) -> F
             if group is own:
                 look = {"color": COLOURS[0], "ecolor": f"{COLOURS[0]}55", "markersize": 4}
                 axes.errorbar(*points, bars_of(ys), bars_of(xs), "o-", zorder=3, **look)
-                _label_points(axes, *points, group, "0.1")
+                _label_points(axes, *points, group, "0.1", rise=-10)
             elif len(group) > 1 or len(schemes) < 5:
                 axes.plot(*points, ".-", color="0.8", linewidth=1, markersize=3)
     low, high = grid[0].get_xlim()
@@ -114,10 +114,10 @@ def _ensure(results: Section) -> Figure | None:
             colour, shape = COLOURS[place % len(COLOURS)], "D" if "ensure=" in name else "o"
             look = {"color": colour, "ecolor": f"{colour}55", "markersize": 5, "label": name}
             axes.errorbar(*points, bars_of(ys), bars_of(xs), f"{shape}-", **look)
-            _label_points(axes, *points, group, colour)
+            _label_points(axes, *points, group, colour, rise=4)
     as_shares(grid[0].yaxis)
     top = min(1, 0.05 + max(arm["missed"]["high"] for arm in results["deadlines"]))
-    grid[0].set(xlim=(0, None), ylim=(-0.09 * top, 1.03 * top))
+    grid[0].set(xlim=(0, None), ylim=(-0.04 * top, 1.03 * top))
     counts = [arm["answers"] for arm in results["deadlines"]]
     caption = (
         f"{_about(results, results['deadlines'], counts)} {_BARS} Labels give the temperature, "
