@@ -95,6 +95,16 @@ def print_throughput(tokenizers: dict[str, str], keys: dict[str, Path]) -> None:
             )
 
 
+def print_word_keys(key: Path, token_key: Path) -> None:
+    print_row("MB of text a second", "A word key", "SmolLM2's token key")
+    print("|---|--:|--:|")
+    for language, corpus in CORPORA.items():
+        size = size_of(texts_of(corpus))
+        print_row(
+            language, *(f"{size / detect(x, corpus).cpu / 1e6:.0f}" for x in (key, token_key))
+        )
+
+
 def print_scaling(keys: dict[str, Path], scratch: Path) -> None:
     corpus, key = CORPORA["English"], keys["SmolLM2"]
     short = scratch / "short.txt"
@@ -143,6 +153,11 @@ def main(smollm2: str, qwen2: str) -> None:
             subprocess.run(keygen, check=True, capture_output=True)
         print("## Detection, from JSON Lines to verdicts\n")
         print_throughput(tokenizers, keys)
+        print()
+        words = Path(scratch) / "words.key"
+        keygen = ["build/flipmark", "keygen", "--words", "-o", str(words)]
+        subprocess.run(keygen, check=True, capture_output=True)
+        print_word_keys(words, keys["SmolLM2"])
         print()
         print_scaling(keys, Path(scratch))
         print()

@@ -29,6 +29,7 @@ class Job:
     texts: list[str]
     as_ids: bool = False
     has_peer: bool = True
+    has_limit: bool = True
     is_seeded: bool = False  # A short text then needs fewer compressions than a long one.
     hashes: float = 2  # The compressions that a token needs under one key.
 
@@ -83,13 +84,14 @@ def print_job(job: Job, tokenizer: Tokenizer, scratch: Path) -> None:
         alone = write_rows(scratch / "alone.jsonl", rows)
         warmed = write_rows(scratch / "warmed.jsonl", [warm_up, *rows])
         tokens, count = sum(map(len, ids)), len(rows)
+        has_limit = job.has_limit and (count == 1 or not job.is_seeded)
         totals = [
             interfaces.in_c(job.keys, warmed),
             count * interfaces.by_command(job.keys, write_rows(scratch / "one.jsonl", rows[:1])),
             interfaces.in_python(job.keys, warmed),
             interfaces.over_http(job.keys, warmed),
             peer_seconds(job, ids, alone) if job.has_peer else None,
-            limit_seconds(job, texts, tokens) if count == 1 or not job.is_seeded else None,
+            limit_seconds(job, texts, tokens) if has_limit else None,
         ]
         cells = (total and total / count for total in totals)
         print_row(job.feature if count > 1 else "", f"{tokens // count:,} tokens", *cells)
@@ -118,6 +120,7 @@ def print_rows(scratch: Path, wanted: Callable[[str], bool]) -> None:
         return [make_key(scratch / f"{name}{i}.key", TOKENIZER, *settings) for i in range(count)]
 
     tokenizer, web, pf = Tokenizer.from_file(str(TOKENIZER)), texts_in("web.jsonl"), keys("pf")
+    words = keys("words", "--words")
     (scratch / "vllm.json").write_text('{"key": 42}')
     imported = scratch / "vllm.key"
     output_of(
@@ -134,6 +137,8 @@ def print_rows(scratch: Path, wanted: Callable[[str], bool]) -> None:
         Job("Detect in ids", pf, web, as_ids=True),
         Job("Detect in text", pf, web),
         Job("In 12 languages", pf, texts_in("languages.jsonl")),
+        Job("A word key", words, web, has_limit=False),
+        Job("A word key, in 12 languages", words, texts_in("languages.jsonl"), has_limit=False),
         Job("In marked text, with spans", pf, marked_like(pf[0], web, tokenizer)),
         Job("`green-red`", keys("green", "--scheme=green-red"), web, hashes=1),
         Job("`unigram`", keys("unigram", "--scheme=unigram"), web, hashes=0),

@@ -30,7 +30,8 @@ def command_seconds(*arguments: object) -> float:
 
 
 def make_key(path: Path, tokenizer: object, *settings: str) -> Path:
-    output_of("build/flipmark", "keygen", "-o", path, "--tokenizer", tokenizer, *settings)
+    units = [] if "--words" in settings else ["--tokenizer", tokenizer]
+    output_of("build/flipmark", "keygen", "-o", path, *units, *settings)
     return path
 
 
