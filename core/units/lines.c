@@ -19,7 +19,8 @@ static char fence_after(const char *text, const fm_line *line, char open) {
   return quotes && (length == 3 || !is_three(body + length - 3, *body)) ? *body : '\0';
 }
 
-static void read_line(const char *text, size_t start, size_t length, char fence, fm_line *line) {
+static inline void read_line(const char *text, size_t start, size_t length, char fence,
+                             fm_line *line) {
   const char *newline = memchr(text + start, '\n', length - start);
   size_t end = newline ? (size_t)(newline - text) : length, at = start;
   while (!fence && at < end && text[at] == '>') at += 1 + (at + 1 < end && text[at + 1] == ' ');
@@ -50,6 +51,7 @@ bool fm_starts_an_item(const char *text, const fm_line *line) {
   size_t at = line->body;
   while (at < line->body_end && text[at] >= '0' && text[at] <= '9') at++;
   if (at == line->body_end) return false;
+  unsigned char mark = (unsigned char)text[at];
   bool spaced = at + 1 == line->body_end || fm_is_blank(text[at + 1]);
-  return spaced && fm_is_one_of((unsigned char)text[at], at > line->body ? ".)" : "-*+");
+  return spaced && (at > line->body ? fm_is_one_of(mark, ".)") : fm_is_one_of(mark, "-*+"));
 }

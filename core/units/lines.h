@@ -11,6 +11,22 @@ typedef struct {
   bool fenced;             /* It is in such a block, or one of its fences. */
 } fm_line;
 
+/* A line is too short for a back end's call to pay, and every CPU has vectors of this size. */
+typedef int8_t fm_sixteen __attribute__((vector_size(16)));
+
+static inline fm_sixteen fm_load_sixteen(const void *from) {
+  fm_sixteen bytes;
+  memcpy(&bytes, from, sizeof bytes);
+  return bytes;
+}
+
+/* The sum must be under 256. */
+static inline uint8_t fm_sum_sixteen(fm_sixteen bytes) {
+  uint64_t halves[2];
+  memcpy(halves, &bytes, sizeof halves);
+  return (uint8_t)((halves[0] + halves[1]) * (UINT64_MAX / 255) >> 56);
+}
+
 static inline bool fm_is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 static inline size_t fm_indent_of(const fm_line *line) { return line->body - line->quote_end; }
 static inline bool fm_is_empty(const fm_line *line) { return line->body == line->body_end; }

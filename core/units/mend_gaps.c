@@ -18,20 +18,19 @@ static gap next_gap(const char *text, const fm_line *line, size_t at) {
   return found;
 }
 
-static uint64_t bytes_equal_to(const char *eight, char byte) {
-  const uint64_t ones = UINT64_MAX / 255, lows = 0x7F * ones;
-  uint64_t differences;
-  memcpy(&differences, eight, sizeof differences);
-  differences ^= ones * (unsigned char)byte;
-  return ~(((differences & lows) + lows) | differences | lows);
+/* Whether a tab, or two spaces, start in these sixteen bytes. It reads one more. */
+static bool starts_a_wide_gap(const char *text) {
+  fm_sixteen here = fm_load_sixteen(text), next = fm_load_sixteen(text + 1);
+  return fm_sum_sixteen(-(((here == ' ') & ((next == ' ') | (next == '\t'))) | (here == '\t')));
 }
 
 /* The same, but it may pass over single spaces. */
 static gap next_notable_gap(const char *text, const fm_line *line, size_t at) {
-  for (; at + 8 < line->body_end; at += 8)
-    if ((bytes_equal_to(text + at, ' ') & bytes_equal_to(text + at + 1, ' ')) |
-        bytes_equal_to(text + at, '\t') | bytes_equal_to(text + at + 1, '\t'))
-      break;
+  const size_t end = line->body_end, step = sizeof(fm_sixteen);
+  while (at + step < end && !starts_a_wide_gap(text + at)) at += step;
+  if (at + step >= end && end - line->body > step && !starts_a_wide_gap(text + end - step - 1))
+    return (gap){end, end};
+  while (at + 1 < end && text[at] != '\t' && !(text[at] == ' ' && fm_is_blank(text[at + 1]))) at++;
   return next_gap(text, line, at);
 }
 
@@ -78,6 +77,7 @@ static survey take_survey(const char *text, size_t length) {
     found.padded_ends += !line.fenced && line.end - line.body_end > MARKDOWN_BREAK;
     for (gap each = {.end = line.body};;) {
       bool is_settled = found.unit == 1 && found.has_spaces;
+      if (is_settled && (line.fenced || found.in_sentences >= MANY)) break;
       each = is_settled ? next_notable_gap(text, &line, each.end) : next_gap(text, &line, each.end);
       if (!width_of(each)) break;
       if (found.unit != 1) found.unit = greatest_divisor(found.unit, width_of(each));

@@ -14,8 +14,10 @@ static bool is_wide(uint32_t code) {
 }
 
 static size_t columns_of(const char *text, size_t start, size_t end) {
-  size_t columns = 0;
-  for (size_t at = start; at < end; at++) columns += !fm_is_continuation(text[at]);
+  size_t columns = end - start, at = start;
+  for (; at + sizeof(fm_sixteen) <= end; at += sizeof(fm_sixteen))
+    columns -= fm_sum_sixteen(-(fm_load_sixteen(text + at) < -64));
+  for (; at < end; at++) columns -= fm_is_continuation(text[at]);
   return columns;
 }
 
@@ -26,16 +28,22 @@ static bool ends_a_sentence(uint32_t code) {
          code == 0xFF1F;
 }
 
-/* A byte as the counter lets the compiler use whole vectors. */
 static bool looks_like_code(const char *text, const fm_line *line, size_t margin) {
-  const char *body = text + line->body;
   size_t length = MIN(line->body_end - line->body, UINT8_MAX);
-  uint8_t signs = 0, spaces = 0;
-  for (size_t i = 0; i < length; i++) {
-    signs += (uint8_t)((body[i] == '=') + (body[i] == '(') + (body[i] == '[') + (body[i] == '{') +
-                       (body[i] == '_') + (body[i] == '<'));
-    spaces += body[i] == ' ';
+  char short_line[sizeof(fm_sixteen)] = {0};
+  const char *body = length < sizeof short_line ? memcpy(short_line, text + line->body, length)
+                                                : text + line->body;
+  const fm_sixteen places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  fm_sixteen sign_counts = {0}, space_counts = {0};
+  for (size_t at = 0; at < length; at += sizeof places) {
+    /* The last run steps back to end with the line, and leaves out what was counted. */
+    size_t from = MIN(at, MAX(length, sizeof places) - sizeof places);
+    fm_sixteen run = fm_load_sixteen(body + from) & (places >= (int8_t)(at - from));
+    sign_counts -=
+        (run == '=') | (run == '(') | (run == '[') | (run == '{') | (run == '_') | (run == '<');
+    space_counts -= run == ' ';
   }
+  size_t signs = fm_sum_sixteen(sign_counts), spaces = fm_sum_sixteen(space_counts);
   if (fm_indent_of(line) <= margin) return length / 20 < signs;
   return length / 40 < signs || (spaces < 3 && length < NARROWEST) ||
          text[line->body_end - 1] == ':';
@@ -95,6 +103,9 @@ static size_t margin_of(const char *text, size_t length) {
   return lines > 1 && 2 * prose > all ? margin : 0;
 }
 
+/* The lines to look at, from the first wrapped one on, before any is joined. */
+enum { SURVEYED = 8 };
+
 typedef struct {
   size_t margin;
   size_t width; /* Of the longest line that was surely wrapped. */
@@ -104,7 +115,9 @@ typedef struct {
 static layout layout_of(const char *text, size_t length) {
   fm_line lines[2] = {fm_first_line(text, length)};
   layout found = {.margin = margin_of(text, length), .quoted = lines->quote_end};
-  for (size_t i = 0; fm_next_line(text, length, &lines[i], &lines[!i]); i = !i) {
+  for (size_t i = 0, seen = 0; seen < SURVEYED && fm_next_line(text, length, &lines[i], &lines[!i]);
+       i = !i) {
+    seen += found.width > 0;
     const fm_line *upper = &lines[i], *next = &lines[!i];
     found.quoted |= next->quote_end > next->start;
     if (upper->body_end - upper->start > MAX(found.width, NARROWEST - 1) &&
@@ -127,11 +140,13 @@ flipmark_status fm_mend_wrapping(const fm_census *census, fm_copy *copy) {
   (void)census;
   const char *text = copy->original;
   const size_t length = copy->original_length;
-  const layout found = layout_of(text, length);
+  layout found = layout_of(text, length);
   bool goes_on = found.margin || found.width || found.quoted, joined = false;
   for (fm_line upper = fm_first_line(text, length), next = upper; goes_on; upper = next) {
     goes_on = fm_next_line(text, length, &upper, &next);
     line_break kind = goes_on ? judge_break(text, &upper, &next, found.margin) : KEPT;
+    if (kind == WRAPPED && upper.body_end - upper.start > found.width)
+      found.width = MAX(found.width, columns_of(text, upper.start, upper.body_end));
     if (kind == IF_OTHERS && found.width) kind = WRAPPED;
     bool joins = kind == WRAPPED || (kind == IF_FULL && is_full(text, &upper, &next, found.width));
     /* A wrapped paragraph's own indent was not written either, but one space may have been. */

@@ -53,6 +53,11 @@ static inline size_t fm_skip_ascii(const char *text, size_t at, size_t length) {
   return at;
 }
 
+/* Given a literal, the compiler makes a few comparisons of this. */
 static inline bool fm_is_one_of(uint32_t code, const char *ascii) {
-  return code - 1 < 0x7F && strchr(ascii, (int)code);
+  const size_t count = strlen(ascii);
+  bool found = false;
+#pragma GCC unroll 16
+  for (size_t i = 0; i < count; i++) found |= code == (unsigned char)ascii[i];
+  return found;
 }
