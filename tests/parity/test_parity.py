@@ -84,6 +84,11 @@ def test_http(build, cases, monkeypatch):
         assert alike(service.detect(cases.rows, token=service.token)) == cases.row_results()
         for row in cases.bad_rows:
             assert "error" in service.detect(row, token=service.token, status=400)
+        for name in ("essay.docx", "page.html", "wide.txt", "tagged.txt"):
+            path = cases.files / name
+            answer = service.upload(path.read_bytes(), f"?name={path}", token=service.token)
+            assert alike(answer["parts"]) == cases.by_command(path)
+        service.upload((cases.files / "cut.docx").read_bytes(), status=422)
     finally:
         service.stop()
 
