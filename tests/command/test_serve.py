@@ -179,7 +179,7 @@ def test_slow_requests_are_cut_off_and_hold_up_nobody(serve, marked):
 def test_long_work_holds_up_nobody_and_outlives_a_reload_and_sigterm(serve, keygen, build):
     variants = 4096 if build.name == "build" else 64  # A sanitizer makes any work long.
     service = serve("-j", 1, key=keygen("costly.key", "--variants", variants))
-    working = service.start({"ids": list(range(8000))})
+    working = service.start({"ids": list(range(20_000))})
     time.sleep(0.02)
     assert service.detect({"ids": [1]}) == {"verdict": "too-short"}
     working.setblocking(False)

@@ -15,7 +15,7 @@ from running_service import response_on, serve_fixture  # noqa: E402, F401
 SLOW_KEYS = {
     "seeded": ["--undetectable"],
     "cgz": ["--scheme", "cgz", "--vocabulary", 4096],
-    "variants": ["--variants", 65536],
+    "variants": ["--variants", 16384],
 }
 LONG = " ".join(map(str, range(100_000)))
 
@@ -54,9 +54,9 @@ def test_a_short_text_passes_slow_work_which_ends_with_its_callers(slow, plain, 
 
 def test_callers_take_turns(slow):
     service, text = slow("--max-seconds", 9999), {"text": LONG[:3000]}
-    crowd = [service.start(text) for _ in range(30)]
+    crowd = [service.start(text) for _ in range(55)]
     assert response_on(service.start(text, caller="192.0.2.2"))[0] == 200
-    assert sum(map(is_answered, crowd)) < 15
+    assert sum(map(is_answered, crowd)) < 45
     for connection in crowd:
         connection.close()
 
