@@ -1,9 +1,8 @@
 /* The kernels. They decide each position's noise as core/sample/sampler.c does.
  *
  * NVRTC compiles this at first use, with THREADS and LOGIT_TYPE defined. */
-#include "cut.cuh"
 #include "layout.cuh"
-#include "race.cuh"
+#include "shortlist.cuh"
 
 #define KERNEL extern "C" __global__ void
 
@@ -25,7 +24,7 @@ DEVICE Step step_after(const Step &last, int accepted) {
   return Step{-1, -1, 0, last.before + (last.drawn == accepted ? last.surprisal : 0), 0};
 }
 
-DEVICE Step first_step() { return Step{-1, -1, 0, 0, 0}; }
+DEVICE Step first_step(float before = 0) { return Step{-1, -1, 0, before, 0}; }
 
 DEVICE Row row_of(const Batch &batch, int index) {
   return open_row(batch.logits + index * batch.row_stride, batch.stride, batch.vocabulary,
@@ -49,25 +48,19 @@ DEVICE void draw(Row row, const Settings &settings, Tokens tokens, int position,
     step.drawn = first_peak(row);
     return;
   }
-  row.temperature = settings.temperature;
-  row.coldness = (float)(1 / settings.temperature);
+  set_temperature(row, settings.temperature);
 
   const bool warming = settings.marking == BY_RACE && step.before < settings.warm_up_bits;
   const bool keyed = settings.marking == BY_RACE && !warming && position >= width &&
                      !context_repeats(tokens, position, width);
   open_stream(stream, keyed ? settings.secret : settings.fresh, RACE_STREAM,
               keyed ? settings.variant : (u32)position, tokens, position, keyed ? width : 0);
-  const Race race = {&stream, settings.permute_and_flip != 0};
+  const Race race = {&stream, settings.permute_and_flip != 0, INFINITE};
   make_group_words(row, race);
 
   const Cut cut = cut_of(row, settings.top_k, settings.top_p, settings.min_p, settings.min_p_first);
-  Entry winner;
-  for (float floor = cut.floor;; floor = next_above(winner.value)) {
-    winner = run_race(row, race, floor);
-    /* Only a wrong bound could leave no winner. That must fail the row, and not hang the GPU. */
-    if (winner.token == row.count) return;
-    if (top_p_keeps(row, cut, winner.value)) break;
-  }
+  const Entry winner = race_within(row, race, cut);
+  if (winner.token == row.count) return; /* Only a wrong bound could leave no winner. */
   step.drawn = winner.token;
   if (warming) step.surprisal = surprisal_of(row, cut, race.permute_and_flip, winner.value);
   if (keyed) step.marked = winner.value < row.peak || leaves_a_choice(row, cut);
@@ -97,12 +90,12 @@ KERNEL __launch_bounds__(THREADS, 2) draw_responses(const Batch batch, const Res
   const int index = (int)blockIdx.x;
   Response &response = *responses.table[index];
   Step *steps = steps_of(response);
-  const int position = responses.follows ? responses.length : response.length;
+  const int position = responses.follows ? response.inherited + responses.length : response.length;
   const bool fits = position < response.capacity;
   Step step = first_step();
   if (fits) {
-    for (int i = thread(); responses.follows && i < position; i += THREADS)
-      steps[i].accepted = (int)responses.ids[index * responses.ids_stride + i];
+    for (int i = thread(); responses.follows && i < responses.length; i += THREADS)
+      steps[response.inherited + i].accepted = (int)responses.ids[index * responses.ids_stride + i];
     __syncthreads();
     step = next_step(steps, position);
     const auto tokens = [=](int i) { return steps[i].accepted; };
@@ -118,6 +111,14 @@ KERNEL __launch_bounds__(THREADS, 2) draw_responses(const Batch batch, const Res
   response.length = position;
   response.chosen = 1;
   if (responses.accepts) accept(response, step.drawn);
+}
+
+/* A block for each plan. */
+KERNEL __launch_bounds__(THREADS, 2) list_rows(const Batch batch, const Listing listing) {
+  const fm_plan &plan = listing.plans[blockIdx.x];
+  fm_shortlist &list = listing.lists[blockIdx.x];
+  const bool is_usable = make_shortlist(row_of(batch, plan.row), plan, list);
+  if (thread() == 0) list.is_usable = is_usable;
 }
 
 /* One thread. */
@@ -139,25 +140,28 @@ KERNEL __launch_bounds__(THREADS, 2) draw_requests(const Batch batch, const Engi
   const int first = (int)blockIdx.x, slot = engine.slots[first];
   if (engine.offsets[first] != 0 || slot < 0) return;
   Request &request = engine.requests[slot];
-  const int seen = (int)engine.positions[first] + 1, prompt = engine.prompt_lengths[slot];
+  const int seen = (int)engine.positions[first] + 1;
   if (!request.active || seen < engine.prefill_lengths[slot]) return;
 
-  const int start = seen - prompt;
+  const int prompt = engine.prompt_lengths[slot] - request.inherited, start = seen - prompt;
   const int *committed = engine.all_ids + slot * engine.all_ids_stride + prompt;
   const int *inputs = engine.inputs + first;
-  const auto tokens = [=](int i) { return i < start - 1 ? committed[i] : inputs[i - (start - 1)]; };
+  const auto tokens =
+      [=](int i) { /* Some models put pictures below 0. */
+                   return Greater()(i < start - 1 ? committed[i] : inputs[i - (start - 1)], 0);
+      };
   Step *steps = engine.steps + (i64)slot * engine.ring;
-  Step step = start ? steps[(start - 1) % engine.ring] : first_step();
+  Step step = start > request.begun ? steps[(start - 1) % engine.ring] : first_step(request.before);
 
   for (int index = first; index < batch.rows && engine.offsets[index] == index - first; index++) {
     const int position = start + index - first;
-    if (position) step = step_after(step, tokens(position - 1));
+    if (position > request.begun) step = step_after(step, tokens(position - 1));
     draw(row_of(batch, index), request.settings, tokens, position, step);
     if (step.drawn >= 0) isolate(batch, index, step.drawn);
     if (thread() != 0) continue;
     steps[position % engine.ring] = step;
     if (step.drawn < 0) atomicAdd(&engine.tally->failed_draws, 1ULL);
-    if (step.marked && index == first && position && !request.counted) {
+    if (step.marked && index == first && position > request.inherited && !request.counted) {
       request.counted = 1;
       atomicAdd(&engine.tally->marked_requests, 1ULL);
     }

@@ -1,6 +1,7 @@
 /* What the host hands to the kernels. python/flipmark/_cuda/layout.py mirrors each struct. */
 #pragma once
 
+#include "plan.h"
 #include "row.cuh"
 
 enum Marking { UNMARKED, BY_RACE, BY_GREEN_LIST };
@@ -24,6 +25,7 @@ struct Step {
 /* A sampler's state. `capacity` steps follow it. */
 struct Response {
   Settings settings;
+  int inherited; /* The first steps, which came from the prompt. */
   int length, capacity;
   int chosen; /* The step at `length` holds a draw. */
   int failure;
@@ -33,6 +35,9 @@ struct Response {
 struct Request {
   Settings settings;
   int active, counted;
+  int inherited; /* The prompt's last tokens, which are the response's first. */
+  int begun;     /* The position of the first draw here. */
+  float before;  /* Bits in the tokens before that. */
 };
 
 /* Strides count elements. */
@@ -48,7 +53,7 @@ struct Batch {
 struct Responses {
   Response *const *table;
   i64 *tokens;
-  const i64 *ids; /* If `follows`, each response first becomes the `length` ids of its row. */
+  const i64 *ids; /* If `follows`, the `length` ids of its row replace what each has drawn. */
   i64 ids_stride;
   int length, follows, accepts;
 };
@@ -57,6 +62,11 @@ struct Acceptance {
   Response *response;
   const i64 *token; /* NULL: `value`. */
   i64 value;
+};
+
+struct Listing {
+  const fm_plan *plans;
+  fm_shortlist *lists;
 };
 
 struct Tally {

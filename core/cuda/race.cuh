@@ -2,7 +2,7 @@
  * scored in double, as the CPU scores them. */
 #pragma once
 
-#include "row.cuh"
+#include "cut.cuh"
 
 /* Covers rounding in the bounds. No contender's level or bonus is 50 or more from 0. */
 #define SLACK 0.01F
@@ -10,6 +10,7 @@
 struct Race {
   const Stream *noise;
   bool permute_and_flip;
+  float ceiling; /* Greater values do not run. */
 };
 
 struct Entry {
@@ -55,7 +56,7 @@ DEVICE float leaders_bar(const Row &row, const Race &race, float floor) {
     const u64 word = row.words[group];
     const float value = read_value(row, group * GROUP + (int)(word % GROUP));
     const float bonus = rough_bonus(race, exponential_bound(word, true) / GROUP);
-    if (value >= floor) bar = fmaxf(bar, rough_level_of(row, value) + bonus - SLACK);
+    if (value >= floor && value <= race.ceiling) bar = fmaxf(bar, rough_level_of(row, value) + bonus - SLACK);
   }
   return over_block(bar, Greater());
 }
@@ -64,11 +65,11 @@ DEVICE float leaders_bar(const Row &row, const Race &race, float floor) {
 DEVICE_CALL Entry best_reaching(const Row row, const Race race, float floor, float bar) {
   Entry best = {-INFINITE, row.count, 0};
   const auto can_reach = [&](float value, float bonus) {
-    return value >= floor && rough_level_of(row, value) + bonus >= bar;
+    return value >= floor && value <= race.ceiling && rough_level_of(row, value) + bonus >= bar;
   };
   const auto least_wait_of = [&](int group) { return exponential_bound(row.words[group], false) / GROUP; };
   const auto has_a_chance = [&](int group) {
-    return can_reach(row.tops[group], rough_bonus(race, least_wait_of(group)));
+    return can_reach(fminf(row.tops[group], race.ceiling), rough_bonus(race, least_wait_of(group)));
   };
   for_each_group(row, has_a_chance, [&](int group) {
     const u64 word = row.words[group];
@@ -98,4 +99,14 @@ DEVICE Entry run_race(const Row &row, const Race &race, float floor) {
   const float bar = leaders_bar(row, race, floor);
   const Entry peak = best_reaching(row, race, row.peak, bar);
   return best_reaching(row, race, floor, fmaxf(bar, (float)peak.score - SLACK));
+}
+
+/* Races again among greater values for as long as top-p drops the winner. With no winner, the token
+ * is the row's count. */
+DEVICE Entry race_within(const Row &row, const Race &race, const Cut &cut) {
+  for (float floor = cut.floor;;) {
+    const Entry winner = run_race(row, race, floor);
+    if (winner.token == row.count || top_p_keeps(row, cut, winner.value)) return winner;
+    floor = next_above(winner.value);
+  }
 }

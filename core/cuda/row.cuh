@@ -48,6 +48,11 @@ DEVICE Row open_row(const Logit *values, i64 stride, int count, u64 *scratch) {
   return row;
 }
 
+DEVICE void set_temperature(Row &row, double temperature) {
+  row.temperature = temperature;
+  row.coldness = (float)(1 / temperature);
+}
+
 /* The log of a value's weight, where the peak weighs 1. */
 DEVICE double level_of(const Row &row, float value) {
   return ((double)value - row.peak) / row.temperature;

@@ -103,7 +103,12 @@ PyObject *finding_to_python(const flipmark_finding *finding, PyObject *text);
 extern PyType_Spec key_spec, sampler_spec, checker_spec;
 
 const flipmark_key *key_unwrap(PyObject *key);
+flipmark_sampler *sampler_unwrap(PyObject *sampler);
 PyObject *choose_batch(PyObject *module, PyObject *arguments);
+
+/* ---- shortlist.c ---- */
+
+extern PyMethodDef shortlist_functions[];
 
 /* ---- vocabulary.c ---- */
 

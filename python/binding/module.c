@@ -117,6 +117,7 @@ PyMODINIT_FUNC PyInit__core(void) {
       add_type(module, &audit_trail_spec, &audit_trail_type) &&
       !PyModule_AddIntConstant(module, "AUDIT_COUNTERS_SIZE", sizeof(audit_counters)) &&
       add_type(module, &checker_spec, &checker_type) &&
+      !PyModule_AddFunctions(module, shortlist_functions) &&
       !PyModule_AddFunctions(module, finding_functions) && documents_add(module) &&
       add_error(module, "flipmark.KeyFileError", "A key file is damaged, or is no key file.",
                 &key_file_error) &&

@@ -30,6 +30,8 @@ static flipmark_sampler *idle(PyObject *object) {
   return self->sampler;
 }
 
+flipmark_sampler *sampler_unwrap(PyObject *sampler) { return idle(sampler); }
+
 static flipmark_sampler *acquire(PyObject *self) {
   flipmark_sampler *sampler = idle(self);
   if (sampler && twin_of(self)) {
@@ -235,6 +237,7 @@ static PyObject *accept_token(PyObject *self, PyObject *number) {
 }
 
 static PyObject *read_prompt(PyObject *self, PyObject *source) {
+  LEAVE_TO_TWIN("read_prompt", "(O)", source);
   id_list ids = {0};
   flipmark_sampler *sampler = id_list_read(&ids, source) ? acquire(self) : NULL;
   PyObject *outcome = NULL;

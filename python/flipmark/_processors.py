@@ -13,20 +13,14 @@ import torch
 from numpy.typing import NDArray
 
 from ._cuda.decoding import DeviceRows
-from ._cuda.driver import has_kernel
+from ._cuda.driver import kernel_serves
+from ._cuda.samplers import draw_on_host, show_uncut
 from ._result import Receipt
-from ._sampler import Sampler, options_of, sample_batch
+from ._sampler import Sampler
 
 RowIds: TypeAlias = NDArray[numpy.int64]
 
 _NO_IDS: RowIds = numpy.zeros(0, numpy.int64)
-
-
-def kernel_serves(sampler: Sampler, device: torch.device) -> bool:
-    """The kernel knows no words and no `ensure`, and cannot take over a response that has begun."""
-    options = options_of(sampler)
-    needs_host = sampler.position or options.ensure or (options.key and options.key.words)
-    return not needs_host and has_kernel(options.key, device)
 
 
 class Row:
@@ -132,8 +126,7 @@ class Decoding:
         responses = zip(self._rows, self._responses(input_ids), strict=True)
         self._samplers = [row.at(ids) for row, ids in responses]
         if self._uncut_temperature is not None:
-            for sampler, logits in zip(self._samplers, scores.cpu(), strict=True):
-                sampler.show_uncut(logits, self._uncut_temperature)
+            show_uncut(self._samplers, scores, self._uncut_temperature)
         if not self._biases:
             return scores
         biased = scores.to("cpu", torch.float32, copy=True)
@@ -147,7 +140,7 @@ class Decoding:
             self.scores[input_ids.shape[1] - self._prompt_length] = scores.clone()
         if self._on_device:
             return self._on_device.draw(input_ids[:, self._prompt_length :], scores)[1]
-        tokens = sample_batch(self._samplers, scores.cpu())
+        tokens = draw_on_host(self._samplers, scores, accepts=True)
         columns = torch.tensor(tokens, device=scores.device).unsqueeze(1)
         return torch.full_like(scores, -torch.inf).scatter_(1, columns, 0.0)
 
@@ -160,7 +153,7 @@ class Decoding:
             tokens, _ = on_device.draw(input_ids[:, self._prompt_length :], scores)
             return scores.scatter(1, tokens.clamp(min=0)[:, None], scores.amax(1, True) + 1e-3)
         (row,), (ids,) = self._rows, self._responses(input_ids)
-        token = row.branch_at(ids).sample(scores.cpu())
+        (token,) = draw_on_host([row.branch_at(ids)], scores, accepts=True)
         scores = scores.clone()
         scores[0, token] = scores.max() + 1e-3
         return scores
@@ -177,7 +170,7 @@ class Decoding:
 
     def receipt(self, number: int, ids: RowIds) -> Receipt:
         if self._on_device:
-            return self._on_device.receipt(number, ids.tolist(), None)
+            return self._on_device.receipt(number, ids.tolist())
         row = self._rows[number]
         return (row.replay_beam(ids) if self._beams > 1 else row.at(ids)).receipt()
 

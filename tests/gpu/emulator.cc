@@ -81,6 +81,7 @@ static void live() {
     if (!strcmp(kernel, "draw_responses"))
       draw_responses(argument<Batch>(0), argument<Responses>(1));
     if (!strcmp(kernel, "draw_requests")) draw_requests(argument<Batch>(0), argument<Engine>(1));
+    if (!strcmp(kernel, "list_rows")) list_rows(argument<Batch>(0), argument<Listing>(1));
     if (!strcmp(kernel, "accept_token")) accept_token(argument<Acceptance>(0));
   }
 }

@@ -26,7 +26,7 @@ def random_sampler(choice):
     settings = {
         "temperature": choice.choice([1, 1, 0.7, 0.05, 3, 1e-9, 1e9] + [0] * may_be_greedy),
         "top_k": choice.choice([0, 0, 0, 2, 40, 512, 513, 3000] + [1] * may_be_greedy),
-        "top_p": choice.choice([1, 1, 1, 0.9, 0.5, 0.999, 1e-6]),
+        "top_p": choice.choice([1, 1, 1, 0.9, 0.5, 0.999, 1e-6] + [0] * may_be_greedy),
         "min_p": choice.choice([0, 0, 0, 0.05, 1e-5, 0.9]),
         "warm_up_bits": choice.choice([0, 0, 8, 20]),
         "seed": choice.getrandbits(64),
@@ -168,7 +168,7 @@ def test_warm_up_ends_where_the_cpus_does(gpu):
         logits[0] += choice.choice([0, 10, 11])  # Then some groups add only their tops.
         on_gpu = Sampler(key, seed=1, gpu_tokens=1, **cut)
         on_gpu.sample(gpu.put(logits))
-        bits = on_gpu._twin._steps(1).view(torch.float32)[0, -1].item()
+        bits = on_gpu._twin._steps(0, 1).view(torch.float32)[0, -1].item()
         for margin in (-1e-4, 1e-4):
             on_cpu = Sampler(key, seed=1, warm_up_bits=max(bits + margin, 0), **cut)
             on_cpu.sample(logits), on_cpu.sample(torch.zeros(2))

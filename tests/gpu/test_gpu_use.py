@@ -24,7 +24,7 @@ compiled = cache(driver.compile_kernels)
 def test_nvrtc_compiles_it(dtype, major):
     cubin = compiled(dtype, (major, 0))
     assert cubin.startswith(b"\x7fELF")
-    assert all(name in cubin for name in (b"draw_responses", b"accept_token", b"draw_requests"))
+    assert all(name.encode() in cubin for name in driver.KERNELS)
 
 
 def test_nvrtc_says_why_it_cannot():
@@ -176,7 +176,7 @@ DECODINGS = {
 
 @pytest.mark.parametrize("name", DECODINGS)
 def test_transformers_writes_the_same_text_and_receipts(gpu, name, monkeypatch):
-    monkeypatch.setattr("flipmark._cuda.decoding._FIRST_CAPACITY", 4)
+    monkeypatch.setattr("flipmark._cuda.decoding._FIRST_ROOM", 4)
     scheme, options = DECODINGS[name]
     options = {"prompts": torch.tensor([[5, 6, 7, 5, 6]]), "length": 25, **options}
     options["prompts"] = options["prompts"].to(gpu.device)

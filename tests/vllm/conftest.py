@@ -80,7 +80,7 @@ def start(request, vllm, tmp_path, monkeypatch):
         engine = ToyEngine(vllm, device, tokenizer, **config or {})
         if not (key.words or variables.get("ENSURE")):
             assert (engine.processor._device is None) == bool(
-                request.param == "core" or key.seed_bits
+                request.param == "core" or key.seed_bits or os.environ.get("FLIPMARK_CUDA") == "off"
             )
         return engine
 

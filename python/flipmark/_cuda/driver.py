@@ -11,9 +11,11 @@ from typing import Any
 import torch
 
 from .._key import Key
+from .._sampler import Sampler, options_of
 from .layout import LOGIT_TYPES, Batch
 
 SOURCE = Path(__file__).parent / "source"
+KERNELS = ("draw_responses", "accept_token", "draw_requests", "list_rows")
 THREADS = 512
 WAY_OUT = "Set FLIPMARK_CUDA=off to draw on the CPU core"
 
@@ -24,6 +26,13 @@ def has_kernel(key: Key | None, device: torch.device) -> bool:
     if switch not in ("", "on", "off"):
         raise ValueError(f"FLIPMARK_CUDA is {switch!r}, but must be on or off")
     return switch != "off" and not (key and not key.gpu_kernel) and is_supported(device)
+
+
+def kernel_serves(sampler: Sampler, device: torch.device) -> bool:
+    """Whether the device can go on by itself. It knows no words and no `ensure`."""
+    options = options_of(sampler)
+    needs_host = options.ensure or (options.key and options.key.words)
+    return not needs_host and has_kernel(options.key, device)
 
 
 def is_supported(device: torch.device) -> bool:
@@ -107,8 +116,7 @@ class Module:
         with self._current():
             module = _checked(cuda.cuModuleLoadData(cubin))
             self._functions = {
-                name: _checked(cuda.cuModuleGetFunction(module, name.encode()))
-                for name in ("draw_responses", "accept_token", "draw_requests")
+                name: _checked(cuda.cuModuleGetFunction(module, name.encode())) for name in KERNELS
             }
 
     @contextmanager
@@ -129,9 +137,14 @@ class Module:
             _checked(cuda.cuLaunchKernel(function, *shape, 0, stream, addressof(pointers), 0))
 
     def draw(
-        self, name: str, logits: torch.Tensor, isolated: torch.Tensor | None, state: Structure
+        self,
+        name: str,
+        logits: torch.Tensor,
+        isolated: torch.Tensor | None,
+        state: Structure,
+        blocks: int | None = None,
     ) -> None:
-        """A block for each row. torch reuses the scratch only for later work on this stream."""
+        """By default, a block a row. torch reuses the scratch only for later work on its stream."""
         rows, vocabulary = logits.shape
         if not 0 < vocabulary <= 2**24:
             raise ValueError(f"a row needs 1 to {2**24} logits, not {vocabulary}")
@@ -148,4 +161,4 @@ class Module:
             vocabulary=vocabulary,
         )
         if rows:
-            self.launch(name, rows, THREADS, batch, state)
+            self.launch(name, blocks or rows, THREADS, batch, state)

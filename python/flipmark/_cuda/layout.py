@@ -3,6 +3,7 @@
 import os
 from ctypes import Structure, c_double, c_float, c_int32, c_int64, c_uint8, c_uint32, c_void_p
 from enum import IntEnum
+from struct import Struct
 
 import torch
 
@@ -10,8 +11,8 @@ from .._key import secret_of
 from .._sampler import Sampler, options_of
 
 LOGIT_TYPES = (torch.float32, torch.float16, torch.bfloat16)  # In the order of flipmark_type.
-STEP_WORDS = 5  # A Step is all 32-bit words, and starts with these three.
-ACCEPTED, DRAWN, MARKED = range(3)
+STEP = Struct("3i2f")  # The tokens accepted and drawn, `marked`, and the bits before and in it.
+STEP_WORDS = STEP.size // 4
 
 
 class Marking(IntEnum):
@@ -35,11 +36,18 @@ class Settings(Structure):
 
 
 class Response(Structure):
-    _fields_ = [("settings", Settings), *_fields(c_int32, "length capacity chosen failure")]
+    _fields_ = [
+        ("settings", Settings),
+        *_fields(c_int32, "inherited length capacity chosen failure"),
+    ]
 
 
 class Request(Structure):
-    _fields_ = [("settings", Settings), *_fields(c_int32, "active counted")]
+    _fields_ = [
+        ("settings", Settings),
+        *_fields(c_int32, "active counted inherited begun"),
+        ("before", c_float),
+    ]
 
 
 class Batch(Structure):
@@ -63,6 +71,10 @@ class Responses(Structure):
 
 class Acceptance(Structure):
     _fields_ = [*_fields(c_void_p, "response token"), *_fields(c_int64, "value")]
+
+
+class Listing(Structure):
+    _fields_ = _fields(c_void_p, "plans lists")
 
 
 class Engine(Structure):

@@ -1,7 +1,7 @@
 """A sampler's state on a device. Drawing and accepting never wait for it; reading it does."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from ctypes import sizeof
 from operator import index
@@ -9,12 +9,14 @@ from typing import Any, Self
 
 import torch
 
-from .._arrays import Ids, ids_as_list
+from .._arrays import Ids
+from .._core import replay_draw, standing_of
 from .._sampler import Sampler
 from . import driver, layout
 
 _HEADER_WORDS = sizeof(layout.Response) // 4
-_LENGTH, _CAPACITY, _CHOSEN, _FAILURE = range(layout.Response.length.offset // 4, _HEADER_WORDS)
+_LENGTH = layout.Response.length.offset // 4
+_CAPACITY, _CHOSEN, _FAILURE = range(_LENGTH + 1, _LENGTH + 4)
 # In the order of the kernels' Failure.
 _FAILURES = (
     None,
@@ -24,17 +26,37 @@ _FAILURES = (
 )
 
 
+def replay(sampler: Sampler, steps: torch.Tensor, tokens: Iterable[int] | None = None) -> None:
+    """Has the core accept the steps' tokens, or these."""
+    rows = list(layout.STEP.iter_unpack(steps.numpy(force=True).tobytes()))
+    accepted = (row[0] for row in rows) if tokens is None else tokens
+    for token, (_, drawn, marked, _, surprisal) in zip(accepted, rows, strict=True):
+        if token == drawn:
+            replay_draw(sampler, token, surprisal, marked)
+        else:
+            sampler.accept(token)
+
+
 class DeviceResponse:
-    """Takes over from a sampler that has accepted nothing, and has the same methods."""
+    """Takes over from a sampler that has drawn nothing, and has the same methods.
+
+    Whatever is read comes from a copy of that sampler, which is first told of the new steps.
+    """
 
     def __init__(
         self, sampler: Sampler, module: driver.Module, device: torch.device, capacity: int
     ) -> None:
         self.device, self._module = device, module
-        self._blank = sampler.clone()
-        self._visible_starts: list[int] = []
+        self._host = sampler.clone()
         self._allocate(capacity)
-        self.reset()
+        self._start()
+
+    def _start(self) -> None:
+        self.inherited, bits = standing_of(self._host)
+        settings = layout.settings_of(self._host)
+        header = layout.Response(settings, self.inherited, self.inherited, self.capacity)
+        steps = (layout.STEP.pack(token, -1, False, bits, 0) for token in self._host.tokens)
+        self._write(bytes(header) + b"".join(steps))
 
     def _allocate(self, capacity: int) -> None:
         driver.refuse_capture(self.device)
@@ -76,68 +98,72 @@ class DeviceResponse:
             token = token.to(self.device, torch.int64)
             acceptance.token = token.data_ptr()
         else:
-            self._blank.clone().accept(token)  # The core refuses a bad one.
+            Sampler(None, seed=0).accept(token)  # The core refuses a bad one.
             acceptance.value = index(token)
         self._module.launch("accept_token", 1, 1, acceptance)
 
     def reset(self) -> None:
-        header = layout.Response(layout.settings_of(self._blank), capacity=self.capacity)
-        self._write(bytes(header))
-        self._visible_starts = []
+        self._host.reset()
+        self._start()
+
+    def read_prompt(self, ids: Ids) -> int:
+        if self._caught_up().read_prompt(ids) > self.capacity:
+            self._host.reset()
+            raise ValueError(_FAILURES[2])
+        self._start()
+        return self.inherited
 
     def reseed(self, seed: int | None) -> None:
-        self._blank.reseed(seed)
-        self._write(bytes(layout.settings_of(self._blank)))
+        self._host.reseed(seed)
+        self._write(bytes(layout.settings_of(self._host)))
 
     def clone(self) -> Self:
         clone = copy(self)
-        clone._blank, clone._visible_starts = self._blank.clone(), list(self._visible_starts)
+        clone._host = self._host.clone()
         clone.resize(self.capacity)
         return clone
 
     def position(self) -> int:
         """Raises, once, for a failure since the state was last read."""
-        length, _, _, failure = self._words[_LENGTH:_HEADER_WORDS].tolist()
+        length, _, _, failure = self._words[_LENGTH : _FAILURE + 1].tolist()
         if failure:
             self._words[_FAILURE].fill_(0)
             raise ValueError(f"a step on the GPU failed: {_FAILURES[failure]}")
         return int(length)
 
-    def _steps(self, count: int) -> torch.Tensor:
-        return self._words[_HEADER_WORDS:].view(-1, layout.STEP_WORDS)[:count].cpu()
+    def _steps(self, start: int, end: int) -> torch.Tensor:
+        return self._words[_HEADER_WORDS:].view(-1, layout.STEP_WORDS)[start:end]
 
-    def tokens(self) -> list[int]:
-        return self._steps(self.position())[:, layout.ACCEPTED].tolist()
+    def _caught_up(self) -> Sampler:
+        replay(self._host, self._steps(self._host.position, self.position()))
+        return self._host
 
-    def common_prefix(self, ids: Ids) -> int:
-        pairs = list(zip(self.tokens(), ids_as_list(ids), strict=False))
-        return next((i for i, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
+    def host_after(self, tokens: list[int]) -> Sampler:
+        """For a response that was drawn `after` ids, of which these are the last word."""
+        self.position()  # Raises if a draw failed.
+        sampler = self._host.clone()
+        replay(sampler, self._steps(self.inherited, self.inherited + len(tokens)), tokens)
+        return sampler
 
     def rollback(self, count: int) -> None:
-        if (length := self.position()) < count:
-            raise ValueError(f"cannot roll back {count} tokens, since only {length} were accepted")
-        self._words[_LENGTH].fill_(length - count)
+        self._caught_up().rollback(count)
+        self._words[_LENGTH].fill_(self._host.position)
         self._words[_CHOSEN].fill_(0)
-        self._visible_starts = [at for at in self._visible_starts if at <= length - count]
+
+    def tokens(self) -> list[int]:
+        return self._caught_up().tokens
+
+    def text(self) -> bytes:
+        return self._caught_up().text()
+
+    def common_prefix(self, ids: Ids) -> int:
+        return self._caught_up().common_prefix(ids)
 
     def start_visible(self) -> None:
-        self._visible_starts.append(self.position())
+        self._caught_up().start_visible()
 
     def receipt_fields(self) -> tuple[Any, ...]:
-        return self.receipt_fields_of(self.tokens(), max(self._visible_starts, default=0))
-
-    def receipt_fields_of(self, tokens: list[int], visible_start: int) -> tuple[Any, ...]:
-        """The core judges the tokens, and the device knows which of them the key chose."""
-        visible, judge = tokens[visible_start:], self._blank.clone()
-        for token in visible:
-            judge.accept(token)
-        steps = self._steps(len(tokens))[visible_start:].tolist()
-        marked = sum(
-            step[layout.MARKED] and step[layout.DRAWN] == token
-            for step, token in zip(steps, visible, strict=False)
-        )
-        verdict, log10_p, count, _, scored = judge._receipt_fields()
-        return verdict, log10_p, count, marked, scored
+        return self._caught_up()._receipt_fields()
 
 
 def draw_responses(
@@ -149,7 +175,7 @@ def draw_responses(
     after: torch.Tensor | None = None,
     isolated: torch.Tensor | None = None,
 ) -> torch.Tensor:
-    """One launch. `after` has int64 rows, packed, that replace the responses' tokens first."""
+    """One launch. `after` has int64 rows, packed, that first replace what was drawn."""
     tokens = torch.empty(len(responses), dtype=torch.int64, device=logits.device)
     table = responses[0].table_of(responses)
     state = layout.Responses(table=table.data_ptr(), tokens=tokens.data_ptr(), accepts=accepts)

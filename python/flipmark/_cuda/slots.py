@@ -5,16 +5,21 @@ from typing import Any
 
 import torch
 
+from .._core import standing_of
 from .._sampler import Sampler
 from . import driver, layout
 from .trust import trusted_module
+
+# The steps that a slot keeps, for the host to read in one go.
+_RING = 1024
 
 
 class DeviceSlots:
     """One launch a step, and nothing waits for it. `states` is vLLM's LogitsProcRequestState."""
 
     def __init__(self, states: Any, draft_tokens: int) -> None:
-        self._states, self._ring = states, draft_tokens + 2
+        self._states, self._longest_step = states, draft_tokens + 1
+        self._ring, self._unread = max(_RING, 2 * self._longest_step), 0
         self._device = device = states.device
         self._module = trusted_module(device, torch.float32)
         self._staged: dict[int, layout.Request] = {}
@@ -37,11 +42,27 @@ class DeviceSlots:
         return int(self._counts[1])
 
     def admit(self, slot: int, sampler: Sampler | None, *, counted: bool) -> None:
-        self._staged[slot] = (
-            layout.Request()
-            if sampler is None
-            else layout.Request(layout.settings_of(sampler, min_p_first=True), True, counted)
-        )
+        """The first draw follows the sampler's tokens. With no sampler, the slot is left alone."""
+        request = self._staged[slot] = layout.Request()
+        if sampler is not None:
+            request.settings = layout.settings_of(sampler, min_p_first=True)
+            request.active, request.counted, request.begun = True, counted, sampler.position
+            request.inherited, request.before = standing_of(sampler)
+
+    @property
+    def must_be_read(self) -> bool:
+        """The next draw might write over steps that `read` has not given."""
+        return self._unread + self._longest_step > self._ring
+
+    def read(self, spans: dict[int, range]) -> list[torch.Tensor]:
+        """Waits for the steps at these positions. Every slot in use must be among them."""
+        self._unread = 0
+        places = [
+            slot * self._ring + at % self._ring for slot, span in spans.items() for at in span
+        ]
+        wanted = torch.tensor(places, dtype=torch.int64, device=self._device)
+        steps = self._steps.view(-1, layout.STEP_WORDS)[wanted].cpu()
+        return list(torch.split(steps, [len(span) for span in spans.values()]))
 
     def flush(self) -> None:
         if staged := self._staged:
@@ -72,5 +93,6 @@ class DeviceSlots:
         pointers = {name: array.data_ptr() for name, array in arrays.items()}
         engine = layout.Engine(**pointers, all_ids_stride=all_ids.stride(0), ring=self._ring)
         self._module.draw("draw_requests", logits, logits, engine)
+        self._unread += self._longest_step
         self._host_tally.copy_(self._tally, non_blocking=True)
         return logits

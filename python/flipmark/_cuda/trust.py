@@ -7,17 +7,20 @@ import torch
 
 from .._key import Key
 from .._sampler import Sampler, sample_batch
+from .._vocabulary import Vocabulary
 from . import driver
 from .layout import LOGIT_TYPES
 from .response import DeviceResponse, draw_responses
+from .shortlists import choose_listed
 
 # The check is the same in every run, so it cannot fail by chance. These keys mark nothing else.
-_TEST_KEY = "format = 1\nvariants = 1\nsecret = " + "0123456789abcdef" * 4 + "\n"
+_TEST_KEY = "variants = 1\nsecret = " + "0123456789abcdef" * 4 + "\n"
 _TEST_SCHEMES = (
     "scheme = pf\ncontext = 1\nseed-bits = 0\nid = e452765c3a4f00ee\n",
     "scheme = gumbel\ncontext = 2\nseed-bits = 0\nid = 7dbf76e9b637c9d5\n",
     "scheme = green-red\ncontext = 1\ngamma = 0.25\ndelta = 2\nid = 5bc5b952f4528ef7\n",
 )
+_WORD_SCHEME = "scheme = pf\nunits = words\ncontext = 2\nid = e2c40d5aa21c65fe\n"
 _TEST_CUTS: tuple[dict[str, Any], ...] = (
     {},
     {"temperature": 0.7, "top_p": 0.9},
@@ -34,23 +37,48 @@ def trusted_module(device: torch.device, dtype: torch.dtype) -> driver.Module:
         )
     driver.refuse_capture(device)
     module = driver.Module(device, dtype)
-    _check(module, device, dtype)
+    _check_responses(module, device, dtype)
+    _check_shortlists(module, device, dtype)
     return module
 
 
-def _check(module: driver.Module, device: torch.device, dtype: torch.dtype) -> None:
-    keys = [Key.parse(_TEST_KEY + scheme) for scheme in _TEST_SCHEMES]
-    samplers = [Sampler(key, seed=1, **cut) for key in keys for cut in _TEST_CUTS]
-    responses = [DeviceResponse(sampler, module, device, _STEPS) for sampler in samplers]
+def _samplers() -> list[Sampler]:
+    keys = [Key.parse(f"format = 1\n{_TEST_KEY}{scheme}") for scheme in _TEST_SCHEMES]
+    return [Sampler(key, seed=1, **cut) for key in keys for cut in _TEST_CUTS]
+
+
+def _steps(rows: int, dtype: torch.dtype) -> torch.Tensor:
     noise = torch.Generator("cpu").manual_seed(0)
-    shape = (_STEPS, len(samplers), _VOCABULARY)
+    shape = (_STEPS, rows, _VOCABULARY)
     steps = 3 * torch.randn(shape, generator=noise, dtype=torch.float32, device="cpu")
     steps[..., 100:700] = -torch.inf
     steps[_STEPS // 2 :, :, 4000] = 15  # A favourite, so that contexts repeat.
-    for logits in steps.to(dtype):
+    return steps.to(dtype)
+
+
+def _compare(drawn: list[int], expected: list[int], device: torch.device) -> None:
+    if drawn != expected:
+        raise RuntimeError(
+            f"flipmark's kernel drew {drawn} on {device} where its CPU core drew {expected}, "
+            f"so it cannot be trusted to mark. {driver.WAY_OUT}"
+        )
+
+
+def _check_responses(module: driver.Module, device: torch.device, dtype: torch.dtype) -> None:
+    samplers = _samplers()
+    responses = [DeviceResponse(sampler, module, device, _STEPS) for sampler in samplers]
+    for logits in _steps(len(samplers), dtype):
         drawn = draw_responses(module, responses, logits.to(device), accepts=True).tolist()
-        if drawn != (expected := sample_batch(samplers, logits)):
-            raise RuntimeError(
-                f"flipmark's kernel drew {drawn} on {device} where its CPU core drew {expected}, "
-                f"so it cannot be trusted to mark. {driver.WAY_OUT}"
-            )
+        _compare(drawn, sample_batch(samplers, logits), device)
+
+
+def _check_shortlists(module: driver.Module, device: torch.device, dtype: torch.dtype) -> None:
+    key = Key.parse(f"format = 2\n{_TEST_KEY}{_WORD_SCHEME}")
+    words = Vocabulary([b" %c%c" % (97 + i % 26, 97 + i // 26 % 26) for i in range(_VOCABULARY)])
+    samplers = [Sampler(key, seed=1, vocabulary=words, **cut) for cut in _TEST_CUTS]
+    listed = [sampler.clone() for sampler in samplers]
+    for logits in _steps(len(samplers), dtype):
+        drawn = choose_listed(module, listed, logits.to(device))
+        _compare(drawn, sample_batch(samplers, logits), device)
+        for sampler, token in zip(listed, drawn, strict=True):
+            sampler.accept(token)

@@ -13,10 +13,11 @@ from vllm.tokenizers import cached_tokenizer_from_config
 from vllm.v1.worker.gpu.sample.logits_processor import LogitsProcessor
 
 from .._core import TokenizerError, UnmarkableError
+from .._cuda.driver import has_kernel, kernel_serves
 from .._cuda.slots import DeviceSlots
+from .._cuda.trust import trusted_module
 from .._key import Key, secret_of
 from .._model_vocabulary import vocabulary_of
-from .._processors import kernel_serves
 from .._sampler import WARM_UP_BITS, Sampler
 from .._vocabulary import Memory
 from ._host_slots import HostSlots
@@ -72,8 +73,11 @@ class Watermark(LogitsProcessor):  # type: ignore[misc]
         on_device = kernel_serves(sampler, device)
         if on_device and self._device is None:
             self._device = DeviceSlots(self._states, self._config.num_speculative_tokens)
-        policy.keys[key.id], self._newest_key = key, key
         where = "the CUDA kernel" if on_device else "the CPU core"
+        if not on_device and has_kernel(key, device):
+            trusted_module(device, torch.float32)  # So that no request waits for it, or fails it.
+            where += ", from the CUDA kernel's shortlists"
+        policy.keys[key.id], self._newest_key = key, key
         logger.info("flipmark: marking with key %s (%s), on %s", key.id, key.scheme, where)
 
     @classmethod
@@ -82,8 +86,8 @@ class Watermark(LogitsProcessor):  # type: ignore[misc]
 
     def add_request(self, req_idx: int, sampling_params: Any) -> bool:
         """It never raises, since that would stop the engine."""
-        if not self._arriving:
-            self.responses.follow_the_device()  # vLLM is about to write over some of it.
+        if self._device is not None and not self._arriving:
+            self.responses.follow_the_device(self._device)  # vLLM is about to write over some.
         self.responses.vacate(req_idx)
         self._arriving[req_idx] = response = self._new_response(req_idx, sampling_params)
         return response.why_unmarked is None
@@ -145,6 +149,8 @@ class Watermark(LogitsProcessor):  # type: ignore[misc]
         drawn = {slot: x for slot, x in found if x is not None and x.why_unmarked is None}
         on_host = {slot: x for slot, x in drawn.items() if not x.is_on_device}
         if self._device is not None and len(on_host) < len(drawn):
+            if self._device.must_be_read:
+                self.responses.follow_the_device(self._device)
             logits = self._device.draw(logits, ctx)
         return self._host.draw(logits, ctx, on_host) if on_host else logits
 

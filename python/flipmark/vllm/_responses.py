@@ -2,12 +2,15 @@
 
 from collections import deque
 from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
 from typing import Any, Self, TypeAlias
 
 import numpy
 import torch
 from numpy.typing import NDArray
 
+from .._cuda.response import replay
+from .._cuda.slots import DeviceSlots
 from .._sampler import Sampler, options_of
 
 Tokens: TypeAlias = NDArray[numpy.int32]
@@ -85,6 +88,7 @@ class Responses:
             resumed = before.copy()
             resumed.sampler.reseed(response.seed)  # It might be another request's twin.
             response = resumed
+        response.follow(output)
         self.in_slots[slot] = response
         if response.ticket:
             self._unreported.setdefault(response.ticket, []).append(response)
@@ -99,7 +103,7 @@ class Responses:
                 return other
         return None
 
-    def follow_the_device(self) -> None:
+    def follow_the_device(self, device: DeviceSlots) -> None:
         """Tells the core what the kernel has drawn, so that a later prompt can carry it on."""
         drawn = [(slot, x) for slot, x in self.in_slots.items() if x.is_on_device]
         if not drawn:
@@ -107,9 +111,12 @@ class Responses:
         ends, table = self._states.total_len.gpu.tolist(), self._states.all_token_ids.gpu
         pieces = [table[slot, x.prompt_length + x.length : ends[slot]] for slot, x in drawn]
         tokens = iter(torch.cat(pieces).clamp(min=0).tolist())
-        for (_, response), piece in zip(drawn, pieces, strict=True):
-            for _ in range(len(piece)):
-                response.sampler.accept(next(tokens))
+        spans = {
+            slot: range(x.sampler.position, x.sampler.position + len(piece))
+            for (slot, x), piece in zip(drawn, pieces, strict=True)
+        }
+        for (_, response), steps in zip(drawn, device.read(spans), strict=True):
+            replay(response.sampler, steps, islice(tokens, len(steps)))
 
     def report(self, ticket: str, outputs: list[list[int]]) -> list[dict[str, Any]] | None:
         """The log's fields for each choice of a request that has ended, if it was served here."""
