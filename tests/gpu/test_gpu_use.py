@@ -18,13 +18,17 @@ ROW = torch.zeros(50)
 compiled = cache(driver.compile_kernels)
 
 
-@pytest.mark.parametrize(
-    ("dtype", "major"), [(torch.float32, 8), (torch.float16, 8), (torch.bfloat16, 9)], ids=str
-)
+@pytest.mark.parametrize(("dtype", "major"), [(torch.float32, 8), (torch.bfloat16, 9)], ids=str)
 def test_nvrtc_compiles_it(dtype, major):
     cubin = compiled(dtype, (major, 0))
     assert cubin.startswith(b"\x7fELF")
     assert all(name.encode() in cubin for name in driver.KERNELS)
+
+
+def test_a_chip_that_nvrtc_does_not_know_gets_ptx_for_the_newest_before_it():
+    ptx = driver.compile_kernels(torch.float16, (9, 9))
+    assert b"\n.target sm_90\n" in ptx and ptx.endswith(b"\0")
+    assert all(f".entry {name}(".encode() in ptx for name in driver.KERNELS)
 
 
 def test_nvrtc_says_why_it_cannot():

@@ -65,7 +65,8 @@ def _bindings(name: str) -> Any:
         return import_module(f"cuda.bindings.{name}")
     except ImportError as error:
         raise ImportError(
-            f"CUDA tensors need the cuda-bindings package, for torch's CUDA version. {WAY_OUT}"
+            "CUDA tensors need cuda-bindings for torch's CUDA version: install flipmark[cuda]. "
+            f"{WAY_OUT}"
         ) from error
 
 
@@ -81,24 +82,26 @@ def definitions(dtype: torch.dtype) -> list[str]:
 
 
 def compile_kernels(dtype: torch.dtype, capability: tuple[int, int]) -> bytes:
-    """A cubin. It needs no GPU."""
+    """A cubin, or for a chip that NVRTC does not know, PTX that the driver finishes."""
     nvrtc = _bindings("nvrtc")
+    chip = 10 * capability[0] + capability[1]
+    known = max((x for x in _checked(nvrtc.nvrtcGetSupportedArchs()) if x <= chip), default=chip)
+    target, kind = ("sm", "CUBIN") if known == chip else ("compute", "PTX")
     headers = sorted(SOURCE.glob("*.*h"))
     texts, names = [path.read_bytes() for path in headers], [path.name.encode() for path in headers]
     text = (SOURCE / "draw.cu").read_bytes()
     program = _checked(nvrtc.nvrtcCreateProgram(text, b"draw.cu", len(headers), texts, names))
     try:
-        architecture = f"-arch=sm_{capability[0]}{capability[1]}"
-        flags = [architecture, "-std=c++17", "-default-device", *definitions(dtype)]
+        flags = [f"-arch={target}_{known}", "-std=c++17", "-default-device", *definitions(dtype)]
         (status,) = nvrtc.nvrtcCompileProgram(program, len(flags), [f.encode() for f in flags])
         if status != 0:
             log = bytearray(_checked(nvrtc.nvrtcGetProgramLogSize(program)))
             _checked(nvrtc.nvrtcGetProgramLog(program, log))
             cause = log.rstrip(b"\0").decode(errors="replace").strip()
             raise RuntimeError(f"NVRTC could not compile flipmark's kernel: {cause}. {WAY_OUT}")
-        cubin = bytearray(_checked(nvrtc.nvrtcGetCUBINSize(program)))
-        _checked(nvrtc.nvrtcGetCUBIN(program, cubin))
-        return bytes(cubin)
+        image = bytearray(_checked(getattr(nvrtc, f"nvrtcGet{kind}Size")(program)))
+        _checked(getattr(nvrtc, f"nvrtcGet{kind}")(program, image))
+        return bytes(image)
     finally:
         nvrtc.nvrtcDestroyProgram(program)
 
@@ -109,12 +112,12 @@ class Module:
     def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
         self._device = device
         self._cuda = cuda = _bindings("driver")
-        cubin = compile_kernels(dtype, torch.cuda.get_device_capability(device))
+        image = compile_kernels(dtype, torch.cuda.get_device_capability(device))
         _checked(cuda.cuInit(0))
         ordinal = torch.cuda.current_device() if device.index is None else device.index
         self._context = _checked(cuda.cuDevicePrimaryCtxRetain(_checked(cuda.cuDeviceGet(ordinal))))
         with self._current():
-            module = _checked(cuda.cuModuleLoadData(cubin))
+            module = _checked(cuda.cuModuleLoadData(image))
             self._functions = {
                 name: _checked(cuda.cuModuleGetFunction(module, name.encode())) for name in KERNELS
             }
