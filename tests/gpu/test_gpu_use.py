@@ -92,6 +92,17 @@ def test_a_step_is_one_launch_that_reads_nothing_back(emulated, monkeypatch):
         sample_batch(samplers[::-1], logits)
 
 
+def test_torch_is_told_once_of_each_other_stream_that_uses_a_sampler(emulated, monkeypatch):
+    samplers, logits, told = [Sampler(KEY), Sampler(None)], emulated.put(ROW.repeat(2, 1)), []
+    monkeypatch.setattr(torch.Tensor, "record_stream", lambda _, stream: told.append(stream))
+    sample_batch(samplers, logits)
+    monkeypatch.setattr(driver, "current_stream", lambda device: "draws")
+    sample_batch(samplers, logits), sample_batch(samplers, logits)
+    monkeypatch.setattr(driver, "current_stream", lambda device: "accepts")
+    samplers[0].accept(3)
+    assert told == ["draws"] * 3 + ["accepts"]  # Two states and their table, then one state.
+
+
 @NEEDS_GPU
 def test_a_cuda_graph_replays_a_step():
     steps = torch.from_numpy(toy_logits(50)).cuda()

@@ -60,6 +60,29 @@ def upload(data: bytes, device: torch.device) -> torch.Tensor:
     return host.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else host
 
 
+def current_stream(device: torch.device) -> Any:
+    return torch.cuda.current_stream(device) if device.type == "cuda" else None
+
+
+class Kept:
+    """A tensor that outlives a call, and so may meet other streams than the one that made it.
+
+    Unless torch is told of those, it may reuse the memory while their work is still queued.
+    """
+
+    def __init__(self, tensor: torch.Tensor) -> None:
+        self._tensor, self._streams = tensor, {current_stream(tensor.device)}
+
+    def on(self, stream: Any) -> torch.Tensor:
+        if stream not in self._streams:
+            self._streams.add(stream)
+            self._tensor.record_stream(stream)
+        return self._tensor
+
+    def here(self) -> torch.Tensor:
+        return self.on(current_stream(self._tensor.device))
+
+
 def _bindings(name: str) -> Any:
     try:
         return import_module(f"cuda.bindings.{name}")

@@ -63,10 +63,14 @@ class DeviceResponse:
         size = _HEADER_WORDS + capacity * layout.STEP_WORDS
         # An inference tensor could not be changed outside that mode.
         with torch.inference_mode(False):
-            self._words = torch.zeros(size, dtype=torch.int32, device=self.device)
-        self.capacity, self.address = capacity, self._words.data_ptr()
-        self._latest_table: tuple[bytes, torch.Tensor] | None = None
-        self._captured_tables: list[torch.Tensor] = []
+            self._state = driver.Kept(torch.zeros(size, dtype=torch.int32, device=self.device))
+        self.capacity = capacity
+        self._latest_table: tuple[bytes, driver.Kept] | None = None
+        self._captured_tables: list[driver.Kept] = []
+
+    @property
+    def _words(self) -> torch.Tensor:
+        return self._state.here()
 
     def _write(self, data: bytes) -> None:
         self._words[: len(data) // 4] = driver.upload(data, self.device).view(torch.int32)
@@ -80,18 +84,19 @@ class DeviceResponse:
 
     def table_of(self, responses: Sequence["DeviceResponse"]) -> torch.Tensor:
         """Their addresses, on the device. The first of a batch keeps this for the next step."""
-        addresses = array("Q", [response.address for response in responses])
+        stream = driver.current_stream(self.device)
+        addresses = array("Q", [response._state.on(stream).data_ptr() for response in responses])
         if self._latest_table is None or self._latest_table[0] != addresses.tobytes():
             if len(set(addresses)) < len(addresses):
                 raise ValueError("one sampler serves two rows: give each row its own")
             data = addresses.tobytes()
-            self._latest_table = data, driver.upload(data, self.device)
+            self._latest_table = data, driver.Kept(driver.upload(data, self.device))
         if driver.is_capturing(self.device):
             self._captured_tables.append(self._latest_table[1])
-        return self._latest_table[1]
+        return self._latest_table[1].on(stream)
 
     def accept(self, token: Any) -> None:
-        acceptance = layout.Acceptance(response=self.address)
+        acceptance = layout.Acceptance(response=self._words.data_ptr())
         if getattr(token, "is_cuda", False):
             if token.numel() != 1 or token.is_floating_point():
                 raise TypeError(f"expected one integer, not {token.numel()} of {token.dtype}")

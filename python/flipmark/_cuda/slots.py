@@ -25,10 +25,10 @@ class DeviceSlots:
         self._staged: dict[int, layout.Request] = {}
         with torch.inference_mode(False):
             shape = (states.max_num_reqs, sizeof(layout.Request))
-            self._requests = torch.zeros(shape, dtype=torch.uint8, device=device)
+            self._requests = driver.Kept(torch.zeros(shape, dtype=torch.uint8, device=device))
             steps = (states.max_num_reqs, self._ring, layout.STEP_WORDS)
-            self._steps = torch.zeros(steps, dtype=torch.int32, device=device)
-            self._tally = torch.zeros(2, dtype=torch.int64, device=device)
+            self._steps = driver.Kept(torch.zeros(steps, dtype=torch.int32, device=device))
+            self._tally = driver.Kept(torch.zeros(2, dtype=torch.int64, device=device))
             pinned = device.type == "cuda"
             self._host_tally = torch.zeros(2, dtype=torch.int64, device="cpu", pin_memory=pinned)
         self._counts = self._host_tally.numpy()
@@ -61,7 +61,7 @@ class DeviceSlots:
             slot * self._ring + at % self._ring for slot, span in spans.items() for at in span
         ]
         wanted = torch.tensor(places, dtype=torch.int64, device=self._device)
-        steps = self._steps.view(-1, layout.STEP_WORDS)[wanted].cpu()
+        steps = self._steps.here().view(-1, layout.STEP_WORDS)[wanted].cpu()
         return list(torch.split(steps, [len(span) for span in spans.values()]))
 
     def flush(self) -> None:
@@ -69,7 +69,7 @@ class DeviceSlots:
             self._staged = {}
             data = driver.upload(b"".join(map(bytes, staged.values())), self._device)
             for slot, request in zip(staged, data.view(len(staged), -1), strict=True):
-                self._requests[slot].copy_(request)
+                self._requests.here()[slot].copy_(request)
 
     def draw(self, logits: torch.Tensor, rows: Any) -> torch.Tensor:
         logits = logits.to(torch.float32).contiguous()
@@ -79,9 +79,9 @@ class DeviceSlots:
             raise TypeError(f"this vLLM lays its tokens out in an unknown way. {driver.WAY_OUT}")
         # They are held until the launch. Most already have these types, and are not copied.
         arrays = {
-            "requests": self._requests,
-            "steps": self._steps,
-            "tally": self._tally,
+            "requests": self._requests.here(),
+            "steps": self._steps.here(),
+            "tally": self._tally.here(),
             "all_ids": all_ids,
             "prompt_lengths": states.prompt_len.gpu.int().contiguous(),
             "prefill_lengths": states.prefill_len.gpu.int().contiguous(),
@@ -94,5 +94,5 @@ class DeviceSlots:
         engine = layout.Engine(**pointers, all_ids_stride=all_ids.stride(0), ring=self._ring)
         self._module.draw("draw_requests", logits, logits, engine)
         self._unread += self._longest_step
-        self._host_tally.copy_(self._tally, non_blocking=True)
+        self._host_tally.copy_(arrays["tally"], non_blocking=True)
         return logits
