@@ -8,7 +8,7 @@ import pytest
 import torch
 from emulation import HERE, NEEDS_GPU, EmulatedModule, forget_checks
 from flipmark import Sampler, choose_batch, detect, sample_batch
-from flipmark._cuda import driver, layout
+from flipmark._cuda import driver, layout, trust
 from flipmark.transformers import watermark
 from seeded_inputs import SCHEMES, fixed_key, toy_logits, write
 from test_transformers import END, PAD, generate, tiny_model
@@ -65,8 +65,8 @@ def test_the_real_bindings_carry_a_launch_to_a_stand_in_driver():
 def test_a_kernel_that_draws_other_tokens_is_refused(emulated, monkeypatch):
     settings_of = layout.settings_of
 
-    def with_a_wrong_secret(sampler):
-        settings = settings_of(sampler)
+    def with_a_wrong_secret(sampler, **options):
+        settings = settings_of(sampler, **options)
         settings.secret[31] ^= 1
         return settings
 
@@ -77,6 +77,19 @@ def test_a_kernel_that_draws_other_tokens_is_refused(emulated, monkeypatch):
             Sampler(KEY).sample(emulated.put(ROW))
     monkeypatch.setenv("FLIPMARK_CUDA", "Off")
     assert Sampler(KEY, seed=1).sample(emulated.put(ROW)) == Sampler(KEY, seed=1).sample(ROW)
+
+
+@pytest.mark.parametrize("broken", driver.KERNELS)
+def test_the_first_check_covers_every_kernel(emulated, monkeypatch, broken):
+    launch = EmulatedModule.launch
+
+    def launch_all_but_one(self, name, *arguments):
+        if name != broken:
+            launch(self, name, *arguments)
+
+    monkeypatch.setattr(EmulatedModule, "launch", launch_all_but_one)
+    with pytest.raises(RuntimeError, match="cannot be trusted"):
+        trust.trusted_module.__wrapped__(emulated.device, torch.float32)
 
 
 def test_a_step_is_one_launch_that_reads_nothing_back(emulated, monkeypatch):

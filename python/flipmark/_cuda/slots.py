@@ -8,7 +8,6 @@ import torch
 from .._core import standing_of
 from .._sampler import Sampler
 from . import driver, layout
-from .trust import trusted_module
 
 # The steps that a slot keeps, for the host to read in one go.
 _RING = 1024
@@ -17,11 +16,11 @@ _RING = 1024
 class DeviceSlots:
     """One launch a step, and nothing waits for it. `states` is vLLM's LogitsProcRequestState."""
 
-    def __init__(self, states: Any, draft_tokens: int) -> None:
+    def __init__(self, module: driver.Module, states: Any, draft_tokens: int) -> None:
         self._states, self._longest_step = states, draft_tokens + 1
         self._ring, self._unread = max(_RING, 2 * self._longest_step), 0
         self._device = device = states.device
-        self._module = trusted_module(device, torch.float32)
+        self._module = module
         self._staged: dict[int, layout.Request] = {}
         with torch.inference_mode(False):
             shape = (states.max_num_reqs, sizeof(layout.Request))

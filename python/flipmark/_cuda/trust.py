@@ -1,6 +1,7 @@
 """No kernel is used until it has drawn the CPU core's tokens on this very device."""
 
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -11,7 +12,8 @@ from .._vocabulary import Vocabulary
 from . import driver
 from .layout import LOGIT_TYPES
 from .response import DeviceResponse, draw_responses
-from .shortlists import choose_listed
+from .shortlists import Shortlists
+from .slots import DeviceSlots
 
 # The check is the same in every run, so it cannot fail by chance. These keys mark nothing else.
 _TEST_KEY = "variants = 1\nsecret = " + "0123456789abcdef" * 4 + "\n"
@@ -39,6 +41,8 @@ def trusted_module(device: torch.device, dtype: torch.dtype) -> driver.Module:
     module = driver.Module(device, dtype)
     _check_responses(module, device, dtype)
     _check_shortlists(module, device, dtype)
+    if dtype == torch.float32:  # Which is all that the adapters pass.
+        _check_slots(module, device)
     return module
 
 
@@ -67,9 +71,45 @@ def _compare(drawn: list[int], expected: list[int], device: torch.device) -> Non
 def _check_responses(module: driver.Module, device: torch.device, dtype: torch.dtype) -> None:
     samplers = _samplers()
     responses = [DeviceResponse(sampler, module, device, _STEPS) for sampler in samplers]
-    for logits in _steps(len(samplers), dtype):
-        drawn = draw_responses(module, responses, logits.to(device), accepts=True).tolist()
+    for step, logits in enumerate(_steps(len(samplers), dtype)):
+        drawn = draw_responses(module, responses, logits.to(device), accepts=step != 1).tolist()
         _compare(drawn, sample_batch(samplers, logits), device)
+        if step == 1:
+            for response, token in zip(responses, drawn, strict=True):
+                response.accept(token)
+    _compare(responses[0].tokens(), samplers[0].tokens, device)
+
+
+def _check_slots(module: driver.Module, device: torch.device) -> None:
+    """As vLLM would call it: a prompt of one token, and two steps whose drafts are all right."""
+    samplers, depth = _samplers()[::4], _STEPS // 2
+    count, steps = len(samplers), _steps(len(samplers), torch.float32)
+    writers = [sampler.clone() for sampler in samplers]
+    expected = torch.tensor([sample_batch(writers, logits) for logits in steps], device="cpu").T
+    ids = torch.nn.functional.pad(expected, (1, 0)).to(device, torch.int32).contiguous()
+    ones = SimpleNamespace(gpu=torch.ones(count, dtype=torch.int32, device=device))
+    states = SimpleNamespace(
+        device=device,
+        max_num_reqs=count,
+        all_token_ids=SimpleNamespace(gpu=ids),
+        prompt_len=ones,
+        prefill_len=ones,
+    )
+    slots = DeviceSlots(module, states, depth - 1)
+    for slot, sampler in enumerate(samplers):
+        slots.admit(slot, sampler, counted=True)
+    slots.flush()
+    numbers = torch.arange(count * depth, device=device)
+    for start in (0, depth):
+        rows = SimpleNamespace(
+            expanded_idx_mapping=numbers // depth,
+            expanded_local_pos=numbers % depth,
+            input_ids=ids[:, start : start + depth].flatten(),
+            pos=start + numbers % depth,
+        )
+        logits = steps[start : start + depth].transpose(0, 1).flatten(0, 1).to(device)
+        left = slots.draw(logits, rows).isfinite().nonzero()[:, 1].tolist()
+        _compare(left, expected[:, start : start + depth].flatten().tolist(), device)
 
 
 def _check_shortlists(module: driver.Module, device: torch.device, dtype: torch.dtype) -> None:
@@ -77,8 +117,9 @@ def _check_shortlists(module: driver.Module, device: torch.device, dtype: torch.
     words = Vocabulary([b" %c%c" % (97 + i % 26, 97 + i // 26 % 26) for i in range(_VOCABULARY)])
     samplers = [Sampler(key, seed=1, vocabulary=words, **cut) for cut in _TEST_CUTS]
     listed = [sampler.clone() for sampler in samplers]
-    for logits in _steps(len(samplers), dtype):
-        drawn = choose_listed(module, listed, logits.to(device))
+    for logits in 2 * _steps(len(samplers), dtype):  # So that no row is flat.
+        lists = Shortlists(module, logits.to(device), ((i, x, ()) for i, x in enumerate(listed)))
+        drawn = [lists.choose(row, sampler) for row, sampler in enumerate(listed)]
         _compare(drawn, sample_batch(samplers, logits), device)
         for sampler, token in zip(listed, drawn, strict=True):
             sampler.accept(token)

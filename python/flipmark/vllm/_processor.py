@@ -72,7 +72,8 @@ class Watermark(LogitsProcessor):  # type: ignore[misc]
         sampler = policy.plain_sampler(key)
         on_device = kernel_serves(sampler, device)
         if on_device and self._device is None:
-            self._device = DeviceSlots(self._states, self._config.num_speculative_tokens)
+            module = trusted_module(device, torch.float32)
+            self._device = DeviceSlots(module, self._states, self._config.num_speculative_tokens)
         where = "the CUDA kernel" if on_device else "the CPU core"
         if not on_device and has_kernel(key, device):
             trusted_module(device, torch.float32)  # So that no request waits for it, or fails it.
