@@ -17,7 +17,7 @@ DEVICE float weight_of(const Row &row, float value, Measure measure) {
 
 /* Weighs the values from `floor` up, on each side of `split`. Unless `whole`, a group with nothing
  * above the split adds only its top, so `rest` is a lower bound. */
-DEVICE_CALL Weight weigh(const Row row, float floor, float split, Measure measure, bool whole) {
+DEVICE_CALL Weight weigh(const Row &row, float floor, float split, Measure measure, bool whole) {
   Weight sum = {0, 0};
   const auto must_read = [&](int group) {
     const float top = row.tops[group];
@@ -99,7 +99,7 @@ DEVICE float deal_out(const Row &row, Range range) {
 
 /* The least value from `least` up whose greater ones weigh under `target`. The range is narrowed
  * until it has at most a value for each thread. */
-DEVICE_CALL float find_edge(const Row row, float least, Measure measure, double target) {
+DEVICE_CALL float find_edge(const Row &row, float least, Measure measure, double target) {
   float most = row.peak;
   double ahead = 0, step = 2 * (measure == COUNT ? 1 : row.temperature);
   for (;;) {

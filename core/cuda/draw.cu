@@ -7,7 +7,7 @@
 #define KERNEL extern "C" __global__ void
 
 /* `tokens(i)` is the response's token number i. */
-template <class Tokens> DEVICE bool context_repeats(Tokens tokens, int position, int width) {
+template <class Tokens> DEVICE bool context_repeats(const Tokens &tokens, int position, int width) {
   const int newest = tokens(position - 1);
   int found = 0;
   for (int earlier = width + thread(); earlier < position; earlier += THREADS) {
@@ -26,14 +26,15 @@ DEVICE Step step_after(const Step &last, int accepted) {
 
 DEVICE Step first_step(float before = 0) { return Step{-1, -1, 0, before, 0}; }
 
-DEVICE Row row_of(const Batch &batch, int index) {
+DEVICE Row &row_of(const Batch &batch, int index, double temperature) {
   return open_row(batch.logits + index * batch.row_stride, batch.stride, batch.vocabulary,
-                  batch.scratch + index * batch.scratch_stride);
+                  batch.scratch + index * batch.scratch_stride, temperature);
 }
 
 /* Fills in the step's draw, unless the row holds NaN or +inf, or nothing but -inf. */
 template <class Tokens>
-DEVICE void draw(Row row, const Settings &settings, Tokens tokens, int position, Step &step) {
+DEVICE void draw(Row &row, const Settings &settings, const Tokens &tokens, int position,
+                 Step &step) {
   __shared__ Stream stream;
   const int width = settings.context;
   const bool biased = settings.marking == BY_GREEN_LIST && position >= width;
@@ -48,7 +49,6 @@ DEVICE void draw(Row row, const Settings &settings, Tokens tokens, int position,
     step.drawn = first_peak(row);
     return;
   }
-  set_temperature(row, settings.temperature);
 
   const bool warming = settings.marking == BY_RACE && step.before < settings.warm_up_bits;
   const bool keyed = settings.marking == BY_RACE && !warming && position >= width &&
@@ -99,7 +99,8 @@ KERNEL __launch_bounds__(THREADS, 2) draw_responses(const Batch batch, const Res
     __syncthreads();
     step = next_step(steps, position);
     const auto tokens = [=](int i) { return steps[i].accepted; };
-    draw(row_of(batch, index), response.settings, tokens, position, step);
+    draw(row_of(batch, index, response.settings.temperature), response.settings, tokens, position,
+         step);
   }
   if (batch.isolated) isolate(batch, index, Greater()(step.drawn, 0));
   if (thread() != 0) return;
@@ -117,7 +118,7 @@ KERNEL __launch_bounds__(THREADS, 2) draw_responses(const Batch batch, const Res
 KERNEL __launch_bounds__(THREADS, 2) list_rows(const Batch batch, const Listing listing) {
   const fm_plan &plan = listing.plans[blockIdx.x];
   fm_shortlist &list = listing.lists[blockIdx.x];
-  const bool is_usable = make_shortlist(row_of(batch, plan.row), plan, list);
+  const bool is_usable = make_shortlist(row_of(batch, plan.row, plan.temperature), plan, list);
   if (thread() == 0) list.is_usable = is_usable;
 }
 
@@ -134,32 +135,46 @@ KERNEL accept_token(const Acceptance acceptance) {
   }
 }
 
+/* A request's tokens at one step. Those of this step are not yet in the engine's table. */
+struct SlotTokens {
+  const int *committed, *inputs;
+  int start; /* The position of its first row. */
+
+  /* Some models put pictures below 0. */
+  __device__ int operator()(int i) const {
+    return Greater()(i < start - 1 ? committed[i] : inputs[i - (start - 1)], 0);
+  }
+};
+
+DEVICE Step &step_in_ring(const Engine &engine, int slot, int position) {
+  return engine.steps[(i64)slot * engine.ring + position % engine.ring];
+}
+
 /* A block for each row, but a request's first block draws all its rows, since warm-up at one
  * depends on the draw before. A row that fails is left as it is. */
 KERNEL __launch_bounds__(THREADS, 2) draw_requests(const Batch batch, const Engine engine) {
+  __shared__ SlotTokens tokens;
   const int first = (int)blockIdx.x, slot = engine.slots[first];
   if (engine.offsets[first] != 0 || slot < 0) return;
   Request &request = engine.requests[slot];
   const int seen = (int)engine.positions[first] + 1;
   if (!request.active || seen < engine.prefill_lengths[slot]) return;
-
-  const int prompt = engine.prompt_lengths[slot] - request.inherited, start = seen - prompt;
-  const int *committed = engine.all_ids + slot * engine.all_ids_stride + prompt;
-  const int *inputs = engine.inputs + first;
-  const auto tokens =
-      [=](int i) { /* Some models put pictures below 0. */
-                   return Greater()(i < start - 1 ? committed[i] : inputs[i - (start - 1)], 0);
-      };
-  Step *steps = engine.steps + (i64)slot * engine.ring;
-  Step step = start > request.begun ? steps[(start - 1) % engine.ring] : first_step(request.before);
+  if (thread() == 0) {
+    const int prompt = engine.prompt_lengths[slot] - request.inherited;
+    tokens = {engine.all_ids + slot * engine.all_ids_stride + prompt, engine.inputs + first,
+              seen - prompt};
+  }
 
   for (int index = first; index < batch.rows && engine.offsets[index] == index - first; index++) {
-    const int position = start + index - first;
-    if (position > request.begun) step = step_after(step, tokens(position - 1));
-    draw(row_of(batch, index), request.settings, tokens, position, step);
+    Row &row = row_of(batch, index, request.settings.temperature); /* Also a barrier. */
+    const int position = tokens.start + index - first;
+    Step step = position > request.begun
+                    ? step_after(step_in_ring(engine, slot, position - 1), tokens(position - 1))
+                    : first_step(request.before);
+    draw(row, request.settings, tokens, position, step);
     if (step.drawn >= 0) isolate(batch, index, step.drawn);
     if (thread() != 0) continue;
-    steps[position % engine.ring] = step;
+    step_in_ring(engine, slot, position) = step;
     if (step.drawn < 0) atomicAdd(&engine.tally->failed_draws, 1ULL);
     if (step.marked && index == first && position > request.inherited && !request.counted) {
       request.counted = 1;

@@ -62,7 +62,7 @@ DEVICE float leaders_bar(const Row &row, const Race &race, float floor) {
 }
 
 /* The best token from `floor` up, if it reaches the bar. A lane's eight words are one output. */
-DEVICE_CALL Entry best_reaching(const Row row, const Race race, float floor, float bar) {
+DEVICE_CALL Entry best_reaching(const Row &row, const Race race, float floor, float bar) {
   Entry best = {-INFINITE, row.count, 0};
   const auto can_reach = [&](float value, float bonus) {
     return value >= floor && value <= race.ceiling && rough_level_of(row, value) + bonus >= bar;

@@ -34,23 +34,26 @@ struct Row {
   double temperature;
 };
 
-/* `scratch` has 44 bytes for each group. */
-DEVICE Row open_row(const Logit *values, i64 stride, int count, u64 *scratch) {
-  Row row = {};
-  row.values = values;
-  row.stride = stride;
-  row.count = count;
-  row.groups = (count + GROUP - 1) / GROUP;
-  row.packed = stride == 1 && (u64)values % 16 == 0;
-  row.words = scratch;
-  row.tops = (float *)(row.words + row.groups);
-  row.green = (unsigned char *)(row.tops + row.groups);
+/* The row lies in shared memory, which leaves the registers to the hash. `scratch` has 44 bytes for
+ * each group. */
+DEVICE Row &open_row(const Logit *values, i64 stride, int count, u64 *scratch, double temperature) {
+  __shared__ Row row;
+  __syncthreads();
+  if (thread() == 0) {
+    row.values = values;
+    row.stride = stride;
+    row.count = count;
+    row.groups = (count + GROUP - 1) / GROUP;
+    row.packed = stride == 1 && (u64)values % 16 == 0;
+    row.words = scratch;
+    row.tops = (float *)(row.words + row.groups);
+    row.green = (unsigned char *)(row.tops + row.groups);
+    row.bias = 0;
+    row.temperature = temperature;
+    row.coldness = (float)(1 / temperature);
+  }
+  __syncthreads();
   return row;
-}
-
-DEVICE void set_temperature(Row &row, double temperature) {
-  row.temperature = temperature;
-  row.coldness = (float)(1 / temperature);
 }
 
 /* The log of a value's weight, where the peak weighs 1. */
@@ -125,13 +128,13 @@ DEVICE void paint(Row &row, const Stream &stream, u32 limit, float bias) {
       row.green[8 * block + eighth] = (unsigned char)bits;
     }
   }
-  row.bias = bias;
+  if (thread() == 0) row.bias = bias;
   __syncthreads();
 }
 
 /* Finds the groups' tops and the peak. NaN counts as +inf. */
 DEVICE void survey(Row &row) {
-  enum { ABREAST = 2 }; /* Groups whose loads are in flight together. */
+  enum { ABREAST = 4 }; /* Groups whose loads are in flight together. */
   float peak = -INFINITE;
   for (int group = ABREAST * warp(); group < row.groups; group += ABREAST * WARPS) {
     Eight eights[ABREAST];
@@ -144,7 +147,9 @@ DEVICE void survey(Row &row) {
       peak = fmaxf(peak, top);
     }
   }
-  row.peak = over_block(peak, Greater());
+  peak = over_block(peak, Greater());
+  if (thread() == 0) row.peak = peak;
+  __syncthreads();
 }
 
 DEVICE int first_peak(const Row &row) {

@@ -14,6 +14,7 @@ DEVICE void copy_stream(Stream &stream, const u32 *words) {
 /* Lists the values from `edge` up, and returns their number. Any of the ties at the edge may be
  * left out, since the core's own candidates lie above it. */
 DEVICE int list_likeliest(const Row &row, float edge, fm_shortlist &list) {
+  static_assert(FM_LISTED <= THREADS, "each entry has a thread");
   __shared__ int tokens[FM_LISTED], dealt;
   const auto deal = [&](int token) {
     const int place = atomicAdd(&dealt, 1);
@@ -70,7 +71,7 @@ DEVICE void add_the_rest(const Row &row, Race race, const Cut &cut, float edge, 
 }
 
 /* False for bad logits, and for more ties at the peak than a list holds. */
-DEVICE bool make_shortlist(Row row, const fm_plan &plan, fm_shortlist &list) {
+DEVICE bool make_shortlist(Row &row, const fm_plan &plan, fm_shortlist &list) {
   __shared__ Stream stream;
   const bool writes = thread() == 0, biased = plan.bias != 0;
   if (biased) {
@@ -93,7 +94,6 @@ DEVICE bool make_shortlist(Row row, const fm_plan &plan, fm_shortlist &list) {
     return true;
   }
 
-  set_temperature(row, plan.temperature);
   copy_stream(stream, plan.noise);
   const Race race = {&stream, plan.permute_and_flip != 0, INFINITE};
   make_group_words(row, race);

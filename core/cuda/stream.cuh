@@ -32,7 +32,7 @@ DEVICE_CALL Output read_stream(const Stream &stream, u32 block) {
 /* Fills a stream in shared memory. Its context is the `width` tokens before `position`. */
 template <class Tokens>
 DEVICE void open_stream(Stream &stream, const u32 secret[8], Purpose purpose, u32 variant,
-                        Tokens tokens, int position, int width) {
+                        const Tokens &tokens, int position, int width) {
   const int i = thread();
   __syncthreads();
   if (i < 8) stream.secret[i] = secret[i];

@@ -25,7 +25,7 @@ def random_sampler(choice):
     may_be_greedy = key is None or key.biases_logits
     settings = {
         "temperature": choice.choice([1, 1, 0.7, 0.05, 3, 1e-9, 1e9] + [0] * may_be_greedy),
-        "top_k": choice.choice([0, 0, 0, 2, 40, 512, 513, 3000] + [1] * may_be_greedy),
+        "top_k": choice.choice([0, 0, 0, 2, 40, 256, 257, 3000] + [1] * may_be_greedy),
         "top_p": choice.choice([1, 1, 1, 0.9, 0.5, 0.999, 1e-6] + [0] * may_be_greedy),
         "min_p": choice.choice([0, 0, 0, 0.05, 1e-5, 0.9]),
         "warm_up_bits": choice.choice([0, 0, 8, 20]),

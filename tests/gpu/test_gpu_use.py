@@ -15,11 +15,16 @@ from test_transformers import END, PAD, generate, tiny_model
 
 KEY = fixed_key()
 ROW = torch.zeros(50)
-compiled = cache(driver.compile_kernels)
+NO_SPILLS = ["--ptxas-options=--warn-on-spills", "--ptxas-options=--warning-as-error"]
+
+
+@cache
+def compiled(dtype, capability):
+    return driver.compile_kernels(dtype, capability, *NO_SPILLS)
 
 
 @pytest.mark.parametrize(("dtype", "major"), [(torch.float32, 8), (torch.bfloat16, 9)], ids=str)
-def test_nvrtc_compiles_it(dtype, major):
+def test_nvrtc_compiles_it_with_no_register_spills(dtype, major):
     cubin = compiled(dtype, (major, 0))
     assert cubin.startswith(b"\x7fELF")
     assert all(name.encode() in cubin for name in driver.KERNELS)

@@ -16,7 +16,7 @@ from .layout import LOGIT_TYPES, Batch
 
 SOURCE = Path(__file__).parent / "source"
 KERNELS = ("draw_responses", "accept_token", "draw_requests", "list_rows")
-THREADS = 512
+THREADS = 256  # Two blocks then share a multiprocessor, with 128 registers a thread.
 WAY_OUT = "Set FLIPMARK_CUDA=off to draw on the CPU core"
 
 
@@ -104,7 +104,7 @@ def definitions(dtype: torch.dtype) -> list[str]:
     return [f"-DTHREADS={THREADS}", f"-DLOGIT_TYPE={LOGIT_TYPES.index(dtype)}"]
 
 
-def compile_kernels(dtype: torch.dtype, capability: tuple[int, int]) -> bytes:
+def compile_kernels(dtype: torch.dtype, capability: tuple[int, int], *options: str) -> bytes:
     """A cubin, or for a chip that NVRTC does not know, PTX that the driver finishes."""
     nvrtc = _bindings("nvrtc")
     chip = 10 * capability[0] + capability[1]
@@ -116,6 +116,7 @@ def compile_kernels(dtype: torch.dtype, capability: tuple[int, int]) -> bytes:
     program = _checked(nvrtc.nvrtcCreateProgram(text, b"draw.cu", len(headers), texts, names))
     try:
         flags = [f"-arch={target}_{known}", "-std=c++17", "-default-device", *definitions(dtype)]
+        flags += options
         (status,) = nvrtc.nvrtcCompileProgram(program, len(flags), [f.encode() for f in flags])
         if status != 0:
             log = bytearray(_checked(nvrtc.nvrtcGetProgramLogSize(program)))
