@@ -1,22 +1,18 @@
 /* The kernels. They decide each position's noise as core/sample/sampler.c does.
  *
  * NVRTC compiles this at first use, with THREADS and LOGIT_TYPE defined. */
+#include "contexts.cuh"
 #include "layout.cuh"
 #include "shortlist.cuh"
 
 #define KERNEL extern "C" __global__ void
 
-/* `tokens(i)` is the response's token number i. */
-template <class Tokens> DEVICE bool context_repeats(const Tokens &tokens, int position, int width) {
-  const int newest = tokens(position - 1);
-  int found = 0;
-  for (int earlier = width + thread(); earlier < position; earlier += THREADS) {
-    bool same = tokens(earlier - 1) == newest;
-    for (int back = 2; same && back <= width; back++)
-      same = tokens(earlier - back) == tokens(position - back);
-    found |= same;
-  }
-  return over_block(found, Greater());
+/* `table` may be NULL. */
+template <class Tokens>
+DEVICE bool context_repeats(const ContextTable *table, const Tokens &tokens, int position,
+                            int width) {
+  if (table && table_finds(*table, tokens, position, width, false)) return true;
+  return scan_finds(tokens, table ? table->end : 0, position, width);
 }
 
 /* The step after `last`, with nothing drawn yet. */
@@ -33,8 +29,8 @@ DEVICE Row &row_of(const Batch &batch, int index, double temperature) {
 
 /* Fills in the step's draw, unless the row holds NaN or +inf, or nothing but -inf. */
 template <class Tokens>
-DEVICE void draw(Row &row, const Settings &settings, const Tokens &tokens, int position,
-                 Step &step) {
+DEVICE void draw(Row &row, const Settings &settings, const Tokens &tokens,
+                 const ContextTable *table, int position, Step &step) {
   __shared__ Stream stream;
   const int width = settings.context;
   const bool biased = settings.marking == BY_GREEN_LIST && position >= width;
@@ -52,7 +48,7 @@ DEVICE void draw(Row &row, const Settings &settings, const Tokens &tokens, int p
 
   const bool warming = settings.marking == BY_RACE && step.before < settings.warm_up_bits;
   const bool keyed = settings.marking == BY_RACE && !warming && position >= width &&
-                     !context_repeats(tokens, position, width);
+                     !context_repeats(table, tokens, position, width);
   open_stream(stream, keyed ? settings.secret : settings.fresh, RACE_STREAM,
               keyed ? settings.variant : (u32)position, tokens, position, keyed ? width : 0);
   const Race race = {&stream, settings.permute_and_flip != 0, INFINITE};
@@ -99,8 +95,8 @@ KERNEL __launch_bounds__(THREADS, 2) draw_responses(const Batch batch, const Res
     __syncthreads();
     step = next_step(steps, position);
     const auto tokens = [=](int i) { return steps[i].accepted; };
-    draw(row_of(batch, index, response.settings.temperature), response.settings, tokens, position,
-         step);
+    draw(row_of(batch, index, response.settings.temperature), response.settings, tokens, nullptr,
+         position, step);
   }
   if (batch.isolated) isolate(batch, index, Greater()(step.drawn, 0));
   if (thread() != 0) return;
@@ -154,6 +150,7 @@ DEVICE Step &step_in_ring(const Engine &engine, int slot, int position) {
  * depends on the draw before. A row that fails is left as it is. */
 KERNEL __launch_bounds__(THREADS, 2) draw_requests(const Batch batch, const Engine engine) {
   __shared__ SlotTokens tokens;
+  __shared__ ContextTable table;
   const int first = (int)blockIdx.x, slot = engine.slots[first];
   if (engine.offsets[first] != 0 || slot < 0) return;
   Request &request = engine.requests[slot];
@@ -163,7 +160,15 @@ KERNEL __launch_bounds__(THREADS, 2) draw_requests(const Batch batch, const Engi
     const int prompt = engine.prompt_lengths[slot] - request.inherited;
     tokens = {engine.all_ids + slot * engine.all_ids_stride + prompt, engine.inputs + first,
               seen - prompt};
+    table = {engine.contexts + (i64)slot * engine.table_size, engine.table_size,
+             room_for(tokens.start, engine.table_size), request.settings.fresh[0]};
   }
+  const int tabled = request.tabled;
+  __syncthreads();
+  /* Drafts never enter the table, so nothing need be taken out of it. */
+  if (request.settings.marking == BY_RACE)
+    fill_table(table, tokens, tabled <= table.end ? tabled : 0, request.settings.context);
+  if (thread() == 0) request.tabled = table.end;
 
   for (int index = first; index < batch.rows && engine.offsets[index] == index - first; index++) {
     Row &row = row_of(batch, index, request.settings.temperature); /* Also a barrier. */
@@ -171,7 +176,7 @@ KERNEL __launch_bounds__(THREADS, 2) draw_requests(const Batch batch, const Engi
     Step step = position > request.begun
                     ? step_after(step_in_ring(engine, slot, position - 1), tokens(position - 1))
                     : first_step(request.before);
-    draw(row, request.settings, tokens, position, step);
+    draw(row, request.settings, tokens, &table, position, step);
     if (step.drawn >= 0) isolate(batch, index, step.drawn);
     if (thread() != 0) continue;
     step_in_ring(engine, slot, position) = step;

@@ -38,6 +38,7 @@ struct Request {
   int inherited; /* The prompt's last tokens, which are the response's first. */
   int begun;     /* The position of the first draw here. */
   float before;  /* Bits in the tokens before that. */
+  int tabled;    /* The positions in its table of contexts. */
 };
 
 /* Strides count elements. */
@@ -77,10 +78,11 @@ struct Engine {
   Request *requests;
   Step *steps; /* For each slot, a ring of its latest. */
   Tally *tally;
+  u32 *contexts;      /* For each slot, a table. */
   const int *all_ids; /* For each slot, the prompt and the committed output. */
   i64 all_ids_stride;
   const int *prompt_lengths, *prefill_lengths;
   const int *slots, *offsets, *inputs; /* For each row. A request's drafts follow its first row. */
   const i64 *positions;
-  int ring;
+  int ring, table_size;
 };

@@ -55,6 +55,12 @@ template <class Number> static Number atomicAdd(Number *sum, Number term) {
   return (*sum += term) - term;
 }
 
+static unsigned atomicCAS(unsigned *place, unsigned expected, unsigned value) {
+  const unsigned old = *place;
+  if (old == expected) *place = value;
+  return old;
+}
+
 static float __uint_as_float(unsigned bits) {
   float value;
   memcpy(&value, &bits, sizeof value);

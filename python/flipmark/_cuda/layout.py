@@ -47,6 +47,7 @@ class Request(Structure):
         ("settings", Settings),
         *_fields(c_int32, "active counted inherited begun"),
         ("before", c_float),
+        ("tabled", c_int32),
     ]
 
 
@@ -79,10 +80,10 @@ class Listing(Structure):
 
 class Engine(Structure):
     _fields_ = [
-        *_fields(c_void_p, "requests steps tally all_ids"),
+        *_fields(c_void_p, "requests steps tally contexts all_ids"),
         *_fields(c_int64, "all_ids_stride"),
         *_fields(c_void_p, "prompt_lengths prefill_lengths slots offsets inputs positions"),
-        *_fields(c_int32, "ring"),
+        *_fields(c_int32, "ring table_size"),
     ]
 
 

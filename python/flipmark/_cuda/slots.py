@@ -11,6 +11,8 @@ from . import driver, layout
 
 # The steps that a slot keeps, for the host to read in one go.
 _RING = 1024
+# Entries in a slot's table of contexts, which holds a response's first 24,576 positions.
+_TABLE_SIZE = 2**15
 
 
 class DeviceSlots:
@@ -28,6 +30,8 @@ class DeviceSlots:
             steps = (states.max_num_reqs, self._ring, layout.STEP_WORDS)
             self._steps = driver.Kept(torch.zeros(steps, dtype=torch.int32, device=device))
             self._tally = driver.Kept(torch.zeros(2, dtype=torch.int64, device=device))
+            contexts = (states.max_num_reqs, _TABLE_SIZE)
+            self._contexts = driver.Kept(torch.empty(contexts, dtype=torch.int32, device=device))
             pinned = device.type == "cuda"
             self._host_tally = torch.zeros(2, dtype=torch.int64, device="cpu", pin_memory=pinned)
         self._counts = self._host_tally.numpy()
@@ -81,6 +85,7 @@ class DeviceSlots:
             "requests": self._requests.here(),
             "steps": self._steps.here(),
             "tally": self._tally.here(),
+            "contexts": self._contexts.here(),
             "all_ids": all_ids,
             "prompt_lengths": states.prompt_len.gpu.int().contiguous(),
             "prefill_lengths": states.prefill_len.gpu.int().contiguous(),
@@ -90,7 +95,9 @@ class DeviceSlots:
             "positions": rows.pos.long().contiguous(),
         }
         pointers = {name: array.data_ptr() for name, array in arrays.items()}
-        engine = layout.Engine(**pointers, all_ids_stride=all_ids.stride(0), ring=self._ring)
+        engine = layout.Engine(
+            **pointers, all_ids_stride=all_ids.stride(0), ring=self._ring, table_size=_TABLE_SIZE
+        )
         self._module.draw("draw_requests", logits, logits, engine)
         self._unread += self._longest_step
         self._host_tally.copy_(arrays["tally"], non_blocking=True)
