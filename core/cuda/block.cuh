@@ -46,6 +46,21 @@ template <class Value, class Join> DEVICE Value over_block(Value value, Join joi
   return value;
 }
 
+/* True in the last of `expected` blocks to come, which can then read what the others wrote. It
+ * leaves `arrivals` at 0 for the next launch. */
+DEVICE bool arrives_last(int &arrivals, int expected) {
+  __shared__ bool is_last;
+  __threadfence();
+  __syncthreads();
+  if (thread() == 0) {
+    is_last = atomicAdd(&arrivals, 1) == expected - 1;
+    if (is_last) arrivals = 0;
+    __threadfence();
+  }
+  __syncthreads();
+  return is_last;
+}
+
 struct Greater {
   template <class Value> __device__ Value operator()(Value a, Value b) const {
     return a > b ? a : b;

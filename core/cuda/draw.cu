@@ -27,18 +27,32 @@ DEVICE Row &row_of(const Batch &batch, int index, double temperature) {
                   batch.scratch + index * batch.scratch_stride, temperature);
 }
 
+/* At small batches several blocks read each row, and the last of them to finish draws. A green
+ * list moves the tops, so its row is left to one block. */
+DEVICE bool is_shared(const Batch &batch, bool green) { return batch.parts > 1 && !green; }
+
+DEVICE bool is_green(const Settings &settings) { return settings.marking == BY_GREEN_LIST; }
+
+DEVICE int own_part(const Batch &batch) { return (int)blockIdx.x % batch.parts; }
+
+/* Whether this block is the one to draw, of those that have any of these `rows`. */
+DEVICE bool does_its_share(const Batch &batch, int index, int &arrivals, int rows = 1) {
+  find_tops(row_of(batch, index, 1), own_part(batch), batch.parts);
+  return arrives_last(arrivals, rows * batch.parts);
+}
+
 /* Fills in the step's draw, unless the row holds NaN or +inf, or nothing but -inf. */
 template <class Tokens>
-DEVICE void draw(Row &row, const Settings &settings, const Tokens &tokens,
+DEVICE void draw(Row &row, bool has_tops, const Settings &settings, const Tokens &tokens,
                  const ContextTable *table, int position, Step &step) {
   __shared__ Stream stream;
   const int width = settings.context;
-  const bool biased = settings.marking == BY_GREEN_LIST && position >= width;
+  const bool biased = is_green(settings) && position >= width;
   if (biased) {
     open_stream(stream, settings.secret, GREEN_STREAM, settings.variant, tokens, position, width);
     paint(row, stream, settings.green_limit, settings.bias);
   }
-  survey(row);
+  survey(row, has_tops);
   if (fabsf(row.peak) == INFINITE) return;
   if (biased) step.marked = has_two_from(row, LEAST_FINITE);
   if (settings.temperature == 0) {
@@ -81,10 +95,12 @@ DEVICE void accept(Response &response, int token) {
   response.chosen = 0;
 }
 
-/* A block for each row. A row that fails gets the token -1, and accepts nothing. */
+/* A row that fails gets the token -1, and accepts nothing. */
 KERNEL __launch_bounds__(THREADS, 2) draw_responses(const Batch batch, const Responses responses) {
-  const int index = (int)blockIdx.x;
+  const int index = (int)blockIdx.x / batch.parts;
   Response &response = *responses.table[index];
+  const bool shared = is_shared(batch, is_green(response.settings));
+  if (shared ? !does_its_share(batch, index, response.arrivals) : own_part(batch) != 0) return;
   Step *steps = steps_of(response);
   const int position = responses.follows ? response.inherited + responses.length : response.length;
   const bool fits = position < response.capacity;
@@ -95,8 +111,8 @@ KERNEL __launch_bounds__(THREADS, 2) draw_responses(const Batch batch, const Res
     __syncthreads();
     step = next_step(steps, position);
     const auto tokens = [=](int i) { return steps[i].accepted; };
-    draw(row_of(batch, index, response.settings.temperature), response.settings, tokens, nullptr,
-         position, step);
+    draw(row_of(batch, index, response.settings.temperature), shared, response.settings, tokens,
+         nullptr, position, step);
   }
   if (batch.isolated) isolate(batch, index, Greater()(step.drawn, 0));
   if (thread() != 0) return;
@@ -110,11 +126,13 @@ KERNEL __launch_bounds__(THREADS, 2) draw_responses(const Batch batch, const Res
   if (responses.accepts) accept(response, step.drawn);
 }
 
-/* A block for each plan. */
 KERNEL __launch_bounds__(THREADS, 2) list_rows(const Batch batch, const Listing listing) {
-  const fm_plan &plan = listing.plans[blockIdx.x];
-  fm_shortlist &list = listing.lists[blockIdx.x];
-  const bool is_usable = make_shortlist(row_of(batch, plan.row, plan.temperature), plan, list);
+  const fm_plan &plan = listing.plans[(int)blockIdx.x / batch.parts];
+  fm_shortlist &list = listing.lists[(int)blockIdx.x / batch.parts];
+  const bool shared = is_shared(batch, plan.bias != 0);
+  if (shared ? !does_its_share(batch, plan.row, list.arrivals) : own_part(batch) != 0) return;
+  const bool is_usable =
+      make_shortlist(row_of(batch, plan.row, plan.temperature), shared, plan, list);
   if (thread() == 0) list.is_usable = is_usable;
 }
 
@@ -146,17 +164,55 @@ DEVICE Step &step_in_ring(const Engine &engine, int slot, int position) {
   return engine.steps[(i64)slot * engine.ring + position % engine.ring];
 }
 
-/* A block for each row, but a request's first block draws all its rows, since warm-up at one
- * depends on the draw before. A row that fails is left as it is. */
+DEVICE int rows_from(const Batch &batch, const Engine &engine, int first) {
+  int rows = 0;
+  while (first + rows < batch.rows && engine.offsets[first + rows] == rows) rows++;
+  return rows;
+}
+
+/* Where a request lies. It is kept in shared memory, to spare registers. */
+struct Place {
+  int slot, first, rows;
+};
+
+DEVICE void draw_in_slot(const Batch &batch, const Engine &engine, const Place &place,
+                         const SlotTokens &tokens, const ContextTable &table, int offset) {
+  const Settings &settings = engine.requests[place.slot].settings;
+  Row &row = row_of(batch, place.first + offset, settings.temperature); /* Also a barrier. */
+  const int position = tokens.start + offset;
+  Step step = position > engine.requests[place.slot].begun
+                  ? step_after(step_in_ring(engine, place.slot, position - 1), tokens(position - 1))
+                  : first_step(engine.requests[place.slot].before);
+  draw(row, is_shared(batch, is_green(settings)), settings, tokens, &table, position, step);
+  if (step.drawn >= 0) isolate(batch, place.first + offset, step.drawn);
+  if (thread() != 0) return;
+  Request &request = engine.requests[place.slot];
+  step_in_ring(engine, place.slot, tokens.start + offset) = step;
+  if (step.drawn < 0) atomicAdd(&engine.tally->failed_draws, 1ULL);
+  if (step.marked && offset == 0 && tokens.start > request.inherited && !request.counted) {
+    request.counted = 1;
+    atomicAdd(&engine.tally->marked_requests, 1ULL);
+  }
+}
+
+/* One block draws all of a request's rows, since warm-up at one depends on the draw before. A row
+ * that fails is left as it is. */
 KERNEL __launch_bounds__(THREADS, 2) draw_requests(const Batch batch, const Engine engine) {
+  __shared__ Place place;
   __shared__ SlotTokens tokens;
   __shared__ ContextTable table;
-  const int first = (int)blockIdx.x, slot = engine.slots[first];
-  if (engine.offsets[first] != 0 || slot < 0) return;
+  const int own = (int)blockIdx.x / batch.parts, first = own - engine.offsets[own];
+  const int slot = engine.slots[own];
+  if (slot < 0 || first < 0) return;
   Request &request = engine.requests[slot];
   const int seen = (int)engine.positions[first] + 1;
   if (!request.active || seen < engine.prefill_lengths[slot]) return;
+  if (is_shared(batch, is_green(request.settings))
+          ? !does_its_share(batch, own, engine.arrivals[first], rows_from(batch, engine, first))
+          : own != first || own_part(batch) != 0)
+    return;
   if (thread() == 0) {
+    place = {slot, first, rows_from(batch, engine, first)};
     const int prompt = engine.prompt_lengths[slot] - request.inherited;
     tokens = {engine.all_ids + slot * engine.all_ids_stride + prompt, engine.inputs + first,
               seen - prompt};
@@ -170,20 +226,6 @@ KERNEL __launch_bounds__(THREADS, 2) draw_requests(const Batch batch, const Engi
     fill_table(table, tokens, tabled <= table.end ? tabled : 0, request.settings.context);
   if (thread() == 0) request.tabled = table.end;
 
-  for (int index = first; index < batch.rows && engine.offsets[index] == index - first; index++) {
-    Row &row = row_of(batch, index, request.settings.temperature); /* Also a barrier. */
-    const int position = tokens.start + index - first;
-    Step step = position > request.begun
-                    ? step_after(step_in_ring(engine, slot, position - 1), tokens(position - 1))
-                    : first_step(request.before);
-    draw(row, request.settings, tokens, &table, position, step);
-    if (step.drawn >= 0) isolate(batch, index, step.drawn);
-    if (thread() != 0) continue;
-    step_in_ring(engine, slot, position) = step;
-    if (step.drawn < 0) atomicAdd(&engine.tally->failed_draws, 1ULL);
-    if (step.marked && index == first && position > request.inherited && !request.counted) {
-      request.counted = 1;
-      atomicAdd(&engine.tally->marked_requests, 1ULL);
-    }
-  }
+  for (int offset = 0; offset < place.rows; offset++)
+    draw_in_slot(batch, engine, place, tokens, table, offset);
 }

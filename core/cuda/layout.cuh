@@ -29,6 +29,7 @@ struct Response {
   int length, capacity;
   int chosen; /* The step at `length` holds a draw. */
   int failure;
+  int arrivals;
 };
 
 /* A slot of an engine that keeps the tokens itself. */
@@ -49,6 +50,7 @@ struct Batch {
   i64 scratch_stride;
   float *isolated; /* NULL, or packed rows that get 0 at the token and -inf elsewhere. */
   int rows, vocabulary;
+  int parts; /* Blocks for each row. */
 };
 
 struct Responses {
@@ -78,6 +80,7 @@ struct Engine {
   Request *requests;
   Step *steps; /* For each slot, a ring of its latest. */
   Tally *tally;
+  int *arrivals;      /* For each row, while a row has several blocks. */
   u32 *contexts;      /* For each slot, a table. */
   const int *all_ids; /* For each slot, the prompt and the committed output. */
   i64 all_ids_stride;

@@ -14,6 +14,7 @@ typedef struct {
 } fm_plan;
 
 typedef struct {
+  int arrivals; /* The kernel's own, and 0 at its launch. */
   int is_usable;
   int drawn, has_choice;
   float surprisal;

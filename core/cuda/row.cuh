@@ -132,11 +132,11 @@ DEVICE void paint(Row &row, const Stream &stream, u32 limit, float bias) {
   __syncthreads();
 }
 
-/* Finds the groups' tops and the peak. NaN counts as +inf. */
-DEVICE void survey(Row &row) {
+/* Finds the tops of this part's groups, and returns the thread's greatest. NaN counts as +inf. */
+DEVICE float find_tops(const Row &row, int part, int parts) {
   enum { ABREAST = 4 }; /* Groups whose loads are in flight together. */
   float peak = -INFINITE;
-  for (int group = ABREAST * warp(); group < row.groups; group += ABREAST * WARPS) {
+  for (int group = ABREAST * (WARPS * part + warp()); group < row.groups; group += ABREAST * WARPS * parts) {
     Eight eights[ABREAST];
     UNROLL for (int k = 0; k < ABREAST; k++) eights[k] = read_eight(row, first_of_lane(group + k));
     UNROLL for (int k = 0; k < ABREAST; k++) {
@@ -147,6 +147,14 @@ DEVICE void survey(Row &row) {
       peak = fmaxf(peak, top);
     }
   }
+  return peak;
+}
+
+/* Finds the peak, and the groups' tops unless other blocks have. */
+DEVICE void survey(Row &row, bool has_tops) {
+  float peak = has_tops ? -INFINITE : find_tops(row, 0, 1);
+  for (int group = thread(); has_tops && group < row.groups; group += THREADS)
+    peak = fmaxf(peak, row.tops[group]);
   peak = over_block(peak, Greater());
   if (thread() == 0) row.peak = peak;
   __syncthreads();

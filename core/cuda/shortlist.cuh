@@ -71,14 +71,14 @@ DEVICE void add_the_rest(const Row &row, Race race, const Cut &cut, float edge, 
 }
 
 /* False for bad logits, and for more ties at the peak than a list holds. */
-DEVICE bool make_shortlist(Row &row, const fm_plan &plan, fm_shortlist &list) {
+DEVICE bool make_shortlist(Row &row, bool has_tops, const fm_plan &plan, fm_shortlist &list) {
   __shared__ Stream stream;
   const bool writes = thread() == 0, biased = plan.bias != 0;
   if (biased) {
     copy_stream(stream, plan.green);
     paint(row, stream, plan.green_limit, plan.bias);
   }
-  survey(row);
+  survey(row, has_tops);
   if (fabsf(row.peak) == INFINITE) return false;
   const float edge = plan.wants_list ? top_k_floor(row, FM_LISTED) : INFINITE;
   const int count = plan.wants_list ? list_likeliest(row, edge, list) : 0;

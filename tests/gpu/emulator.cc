@@ -7,6 +7,7 @@
 #include <numeric>
 #include <random>
 #include <ucontext.h>
+#include <vector>
 
 namespace emulation {
 
@@ -68,6 +69,7 @@ static float __uint_as_float(unsigned bits) {
 }
 
 #define __syncthreads() stop_at(AT_BARRIER, __LINE__)
+#define __threadfence() /* Blocks run one at a time, in any order. */
 #define __shared__ static
 #define __device__
 #define __global__
@@ -153,8 +155,11 @@ extern "C" int launch(const char *name, int blocks, int threads, void **pointers
   kernel = name;
   arguments = pointers;
   ready = true;
-  for (int block = blocks; ready && block--;) {
-    blockIdx.x = block;
+  std::vector<unsigned> order(blocks);
+  std::iota(order.begin(), order.end(), 0);
+  std::shuffle(order.begin(), order.end(), chance);
+  for (int i = 0; ready && i < blocks; i++) {
+    blockIdx.x = order[i];
     ready = run_block(threads);
   }
   return !ready;

@@ -71,6 +71,23 @@ def test_tokens_and_receipts_are_the_cpus(gpu, dtype, width):
         assert [s.receipt() for s in on_gpu] == [s.receipt() for s in on_cpu]
 
 
+@pytest.mark.parametrize("blocks", [1, 18, 256])
+def test_rows_are_the_same_however_many_blocks_share_them(gpu, blocks, monkeypatch):
+    monkeypatch.setattr("flipmark._cuda.driver.MOST_SHARING_BLOCKS", blocks)
+    choice = random.Random(0)
+    on_cpu = [random_sampler(choice) for _ in range(6)]
+    on_gpu, listed = ([sampler.clone() for sampler in on_cpu] for _ in range(2))
+    for sampler in listed:
+        sampler._gpu_tokens = 0
+    for _ in range(2):
+        logits = torch.stack([random_row(choice, 33_001) for _ in on_cpu])
+        tokens = sample_batch(on_cpu, logits)
+        assert sample_batch(on_gpu, gpu.put(logits)).tolist() == tokens
+        assert sample_batch(listed, gpu.put(logits)).tolist() == tokens
+    logits[:, -1] = torch.nan
+    assert sample_batch(on_gpu, gpu.put(logits)).tolist() == [-1] * 6
+
+
 def test_top_p_within_rounding_of_an_edge(gpu):
     logits = torch.tensor([3.0, 2, 1, 0])
     edge = logits.double().softmax(0)[0].item()

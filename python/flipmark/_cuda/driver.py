@@ -17,6 +17,9 @@ from .layout import LOGIT_TYPES, Batch
 SOURCE = Path(__file__).parent / "source"
 KERNELS = ("draw_responses", "accept_token", "draw_requests", "list_rows")
 THREADS = 256  # Two blocks then share a multiprocessor, with 128 registers a thread.
+# Rows are split among blocks until there are this many, which about fills a large GPU.
+MOST_SHARING_BLOCKS = 256
+_LOGITS_A_PART = 8192  # What a block reads at once.
 WAY_OUT = "Set FLIPMARK_CUDA=off to draw on the CPU core"
 
 
@@ -169,12 +172,16 @@ class Module:
         logits: torch.Tensor,
         isolated: torch.Tensor | None,
         state: Structure,
-        blocks: int | None = None,
+        wanted: int | None = None,
     ) -> None:
-        """By default, a block a row. torch reuses the scratch only for later work on its stream."""
+        """`wanted` is how many rows the state names, if not all."""
         rows, vocabulary = logits.shape
         if not 0 < vocabulary <= 2**24:
             raise ValueError(f"a row needs 1 to {2**24} logits, not {vocabulary}")
+        wanted = rows if wanted is None else wanted
+        if not wanted:
+            return
+        # torch reuses the scratch only for later work on this stream.
         words = 6 * -(-vocabulary // 256)
         scratch = torch.empty((rows, words), dtype=torch.int64, device=logits.device)
         batch = Batch(
@@ -186,6 +193,6 @@ class Module:
             isolated=None if isolated is None else isolated.data_ptr(),
             rows=rows,
             vocabulary=vocabulary,
+            parts=max(min(MOST_SHARING_BLOCKS // wanted, -(-vocabulary // _LOGITS_A_PART)), 1),
         )
-        if rows:
-            self.launch(name, blocks or rows, THREADS, batch, state)
+        self.launch(name, wanted * batch.parts, THREADS, batch, state)

@@ -38,7 +38,7 @@ class Settings(Structure):
 class Response(Structure):
     _fields_ = [
         ("settings", Settings),
-        *_fields(c_int32, "inherited length capacity chosen failure"),
+        *_fields(c_int32, "inherited length capacity chosen failure arrivals"),
     ]
 
 
@@ -58,7 +58,7 @@ class Batch(Structure):
         *_fields(c_void_p, "scratch"),
         *_fields(c_int64, "scratch_stride"),
         *_fields(c_void_p, "isolated"),
-        *_fields(c_int32, "rows vocabulary"),
+        *_fields(c_int32, "rows vocabulary parts"),
     ]
 
 
@@ -80,7 +80,7 @@ class Listing(Structure):
 
 class Engine(Structure):
     _fields_ = [
-        *_fields(c_void_p, "requests steps tally contexts all_ids"),
+        *_fields(c_void_p, "requests steps tally arrivals contexts all_ids"),
         *_fields(c_int64, "all_ids_stride"),
         *_fields(c_void_p, "prompt_lengths prefill_lengths slots offsets inputs positions"),
         *_fields(c_int32, "ring table_size"),

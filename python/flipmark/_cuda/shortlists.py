@@ -31,7 +31,7 @@ class Shortlists:
         lists = torch.zeros(shape, dtype=torch.uint8, device=logits.device)
         sent = driver.upload(b"".join(self._plans.values()), logits.device)
         listing = layout.Listing(sent.data_ptr(), lists.data_ptr())
-        module.draw("list_rows", logits, None, listing, blocks=len(lists))
+        module.draw("list_rows", logits, None, listing, wanted=len(lists))
         self._lists = dict(zip(self._plans, lists.numpy(force=True), strict=True))
 
     def choose(self, row: int, sampler: Sampler) -> int:

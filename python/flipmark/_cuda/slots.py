@@ -32,6 +32,8 @@ class DeviceSlots:
             self._tally = driver.Kept(torch.zeros(2, dtype=torch.int64, device=device))
             contexts = (states.max_num_reqs, _TABLE_SIZE)
             self._contexts = driver.Kept(torch.empty(contexts, dtype=torch.int32, device=device))
+            arrivals = torch.zeros(driver.MOST_SHARING_BLOCKS, dtype=torch.int32, device=device)
+            self._arrivals = driver.Kept(arrivals)
             pinned = device.type == "cuda"
             self._host_tally = torch.zeros(2, dtype=torch.int64, device="cpu", pin_memory=pinned)
         self._counts = self._host_tally.numpy()
@@ -85,6 +87,7 @@ class DeviceSlots:
             "requests": self._requests.here(),
             "steps": self._steps.here(),
             "tally": self._tally.here(),
+            "arrivals": self._arrivals.here(),
             "contexts": self._contexts.here(),
             "all_ids": all_ids,
             "prompt_lengths": states.prompt_len.gpu.int().contiguous(),
