@@ -76,6 +76,26 @@ def all_tasks() -> dict[str, list[Task]]:
     }
 
 
+def print_untouched(model: Model, vocabulary: flipmark.Vocabulary, key: flipmark.Key) -> None:
+    questions = Path(os.environ["FLIPMARK_DATA"], "questions.jsonl").read_text().splitlines()
+    jobs, samplers = [], []
+    for number, line in enumerate(questions[: 2 * COUNT]):
+        own = with_secret(key, bytes([number + 1]) * 32)
+        sampler = flipmark.Sampler(
+            own, temperature=0.7, top_k=50, ensure=200, vocabulary=vocabulary, seed=number
+        )
+        prompt = model.encode_prompt(Prompt(json.loads(line)["prompt"], chat=True))
+        sampler.read_prompt(prompt)
+        jobs.append((prompt, Drawing(sampler.sample, model.ends)))
+        samplers.append(sampler)
+    list(model.write(jobs, 200))
+    moved = sorted(sampler.receipt().moved for sampler in samplers)
+    print(
+        f"\nAt 0.7, {moved.count(0)} of {len(moved)} open answers were never touched. "
+        f"The median had {moved[len(moved) // 2]} tokens moved."
+    )
+
+
 def main() -> None:
     model = Model(MODEL, "cpu")
     vocabulary, key = vocabulary_of(model.tokenizer), flipmark.Key.generate(words=True)
@@ -103,7 +123,8 @@ def main() -> None:
             right = sum(is_right(model.text_of(writer.tokens)) for writer, is_right, _ in found)
             touched = sum(sampler.receipt().moved > 0 for _, _, sampler in found)
             cells.append(f"{right} ({touched})" if deadline else str(right))
-        print(f"| {kind} | {' | '.join(cells)} |")
+        print(f"| {kind} | {' | '.join(cells)} |", flush=True)
+    print_untouched(model, vocabulary, key)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Fits the constants of core/detect/model/points.c to the answers that answers.py keeps for fitting.
+"""Fits the constants of points.c to the answers that answers.py keeps for fitting.
 
 It maximises the mean, over the cases, of the log of the evidence that a token gives. The exact test
 does not care about the points' scale, so each case has a scale of its own.

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance/tokenizer.md. Every run is a new process."""
+"""Times the encoder beside tokenizers 1.x. Every run is a new process."""
 
 import json
 import os

@@ -10,9 +10,10 @@ import flipmark
 import numpy
 import vllm_peer
 import vocabularies
-from core import blake3_nanoseconds
 from driving import Driver
 from tokenizers import Tokenizer
+
+from core import blake3_nanoseconds
 
 from . import interfaces
 from .interfaces import Row, write_rows

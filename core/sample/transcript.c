@@ -90,8 +90,11 @@ static void follow_code(char byte, fm_page *now) {
   }
   if (byte == '\n') now->mid_line = now->in_ticks = false;
   if (fm_is_blank(byte)) return;
-  if (!now->answered) now->is_data = byte == '{' || byte == '[';
-  now->answered = now->mid_line = true;
+  if (!now->said) now->is_data = byte == '{' || byte == '[';
+  /* A title or a link may stand in brackets too. */
+  if (now->said == 1 && (byte | 32) >= 'a' && (byte | 32) <= 'z') now->is_data = false;
+  now->said += now->said < 2;
+  now->mid_line = true;
 }
 
 static void read_words(fm_transcript *transcript, fm_spelling spelled, fm_page *now) {

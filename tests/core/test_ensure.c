@@ -2,7 +2,7 @@
 #include "support.h"
 #include "toy_vocabulary.h"
 
-static const char *const OTHERS[] = {"<|end|>",     " 7",           "\n",      "```",     "`", "{",
+static const char *const OTHERS[] = {"<|end|>",     " 7",           "\n",      "```",     "`", "[",
                                      "<tool_call>", "</tool_call>", "<think>", "</think>"};
 enum {
   WORDS = TOY_VOCABULARY,
@@ -11,7 +11,7 @@ enum {
   LINE,
   FENCE,
   TICK,
-  BRACE,
+  BRACKET,
   CALL,
   CALL_OVER,
   THINK,
@@ -169,7 +169,9 @@ TEST(it_keeps_its_hands_off_what_has_one_right_form) {
     assert_between(MOVED_AFTER(LINE, pairs[i][1], LINE), 5, 60);
   }
   assert_ok(flipmark_sampler_reset(sampler));
-  assert_int_equal(MOVED_AFTER(LINE, BRACE), 0);
+  assert_int_equal(MOVED_AFTER(LINE, BRACKET, DIGIT), 0);
+  assert_ok(flipmark_sampler_reset(sampler));
+  assert_between(MOVED_AFTER(BRACKET, 1), 5, 60);
   for (flipmark_token favourite = END; favourite <= DIGIT; favourite++) {
     assert_ok(flipmark_sampler_reset(sampler));
     assert_int_equal(moved_after(sampler, NULL, 0, favourite), 0);
