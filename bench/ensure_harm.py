@@ -1,4 +1,7 @@
-"""Whether `ensure` spoils answers that have one right form: greedy decoding with and without it."""
+"""Whether `ensure` spoils answers that have one right form: greedy decoding with and without it.
+
+Arguments pick rows by a part of their name, or "open" for the count of untouched answers.
+"""
 
 import json
 import os
@@ -36,16 +39,13 @@ def copying(passage: str) -> Task:
 
 
 def a_sum(chance: random.Random) -> Task:
-    had, bought, sold = chance.randrange(20, 60), chance.randrange(5, 30), chance.randrange(2, 19)
-    prompt = (
-        f"A shop has {had} lamps. It buys {bought} more, and then sells {sold}. "
-        "How many lamps does it have now? Work it out step by step."
-    )
-    return prompt, lambda answer: re.findall(r"\d+", answer)[-1:] == [str(had + bought - sold)]
+    had, bought = chance.randrange(20, 60), chance.randrange(5, 30)
+    prompt = f"Tom has {had} apples and buys {bought} more. How many apples does he have now?"
+    return prompt, lambda answer: re.findall(r"\d+", answer)[-1:] == [str(had + bought)]
 
 
 def a_fact(country: str, capital: str) -> Task:
-    return f"What is the capital of {country}?", lambda answer: capital in answer
+    return f"Name the capital city of {country}.", lambda answer: capital in answer
 
 
 def a_record(country: str, capital: str, age: int) -> Task:
@@ -70,7 +70,7 @@ def all_tasks() -> dict[str, list[Task]]:
     places = [place.split() for place in CAPITALS.split(", ")]
     return {
         "Copying 70 words": [copying(passage) for passage in passages],
-        "Sums, step by step": [a_sum(chance) for _ in range(COUNT)],
+        "Sums": [a_sum(chance) for _ in range(COUNT)],
         "Short facts": [a_fact(*place) for place in places],
         "JSON": [a_record(*place, chance.randrange(18, 90)) for place in places],
     }
@@ -96,10 +96,15 @@ def print_untouched(model: Model, vocabulary: flipmark.Vocabulary, key: flipmark
     )
 
 
+def is_wanted(name: str) -> bool:
+    return any(part in name for part in sys.argv[1:] or [""])
+
+
 def main() -> None:
     model = Model(MODEL, "cpu")
     vocabulary, key = vocabulary_of(model.tokenizer), flipmark.Key.generate(words=True)
-    tasks, jobs, results = all_tasks(), [], {}
+    tasks = {kind: asked for kind, asked in all_tasks().items() if is_wanted(kind)}
+    jobs, results = [], {}
     for kind, asked in tasks.items():
         for number, (text, is_right) in enumerate(asked):
             prompt = model.encode_prompt(Prompt(text, chat=True))
@@ -124,7 +129,8 @@ def main() -> None:
             touched = sum(sampler.receipt().moved > 0 for _, _, sampler in found)
             cells.append(f"{right} ({touched})" if deadline else str(right))
         print(f"| {kind} | {' | '.join(cells)} |", flush=True)
-    print_untouched(model, vocabulary, key)
+    if is_wanted("open"):
+        print_untouched(model, vocabulary, key)
 
 
 if __name__ == "__main__":
