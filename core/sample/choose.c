@@ -44,7 +44,7 @@ void fm_sampler_plan(const flipmark_sampler *sampler, fm_draw *draw) {
   if (draw->wants_choice && !key->info.words) add_key_to_draw(sampler, draw);
 }
 
-static void race_on_clocks(flipmark_sampler *sampler, fm_draw *draw) {
+void fm_sampler_race_on_clocks(flipmark_sampler *sampler, fm_draw *draw) {
   fm_word_race *race = &sampler->race;
   race->units = fm_units_of(sampler);
   race->transcript = &sampler->transcript;
@@ -74,7 +74,7 @@ flipmark_status flipmark_sampler_choose(flipmark_sampler *sampler, const flipmar
   if (sampler->key) TRY(check_row(sampler, &row));
   fm_draw draw;
   fm_sampler_plan(sampler, &draw);
-  if (fm_marks_words(sampler) && draw.wants_choice) race_on_clocks(sampler, &draw);
+  if (fm_marks_words(sampler) && draw.wants_choice) fm_sampler_race_on_clocks(sampler, &draw);
   fm_drawn drawn;
   TRY(fm_draw_token(&sampler->work, &row, &draw, &sampler->options, &drawn));
   if (fm_marks_words(sampler)) drawn.had_choice &= sampler->race.entered && sampler->race.count;

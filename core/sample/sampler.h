@@ -34,6 +34,7 @@ flipmark_status fm_sampler_push(flipmark_sampler *sampler, flipmark_token token,
 void fm_sampler_cut(flipmark_sampler *sampler, size_t count);
 /* The noise of the next draw. For a word key, that of the candidates that get no clock. */
 void fm_sampler_plan(const flipmark_sampler *sampler, fm_draw *draw);
+void fm_sampler_race_on_clocks(flipmark_sampler *sampler, fm_draw *draw);
 /* Writes how the response now stands to its memory. */
 void fm_sampler_remember(const flipmark_sampler *sampler);
 

@@ -62,11 +62,8 @@ static flipmark_status race_on_list(flipmark_sampler *sampler, fm_draw *draw,
   const flipmark_logits logits = logits_of(list->tokens, list->values, list->count);
   fm_row row;
   TRY(fm_row_open(&sampler->work, &logits, sampler->options.temperature, &row));
-  fm_word_race *race = draw->picker = &sampler->race;
-  race->units = fm_units_of(sampler);
-  race->transcript = &sampler->transcript;
-  race->clocks = &sampler->clocks;
-  race->variant = sampler->history.variant;
+  fm_sampler_race_on_clocks(sampler, draw);
+  fm_word_race *race = &sampler->race;
   fm_cut cut = {sampler->work.backend, &row, sampler->options.top_p, list->floor, list->floor};
   fm_entry winner = fm_word_race_pick(&cut, draw);
   if (race->pool_winner) {

@@ -12,7 +12,7 @@ typedef struct {
   fm_word_reader words;
   uint8_t reasoning;
   bool was_hidden; /* The token before belongs to the reasoning. */
-  uint8_t said; /* Visible bytes that are not white space, up to 2. */
+  uint8_t said;    /* Visible bytes that are not white space, up to 2. */
   bool is_data;    /* It starts as JSON does. */
   uint8_t tool;    /* 0, or one more than the open call's place in fm_tool_markers. */
   char fence;      /* 0, or what the open fence is made of. */
