@@ -13,6 +13,7 @@ dependencies:
   - python-build
   - scikit-build-core
   - pydantic
+  - pynacl
   - pytest
   - hypothesis
   - blake3

@@ -89,6 +89,17 @@ FLIPMARK_CHECKED flipmark_vocabulary_new(const flipmark_vocabulary_options *opti
                                          flipmark_vocabulary **vocabulary);
 FLIPMARK_API void flipmark_vocabulary_free(flipmark_vocabulary *vocabulary);
 
+/* ---- Signers: Ed25519, which this library borrows. flipmark_text.h has one ---- */
+
+#define FLIPMARK_SIGNATURE_SIZE 64
+
+typedef struct {
+  flipmark_status (*public_key)(const uint8_t seed[32], uint8_t public_key[32]);
+  /* Signs a stretch of a response, as docs/signatures.md says. */
+  flipmark_status (*sign)(const uint8_t seed[32], const char *text, size_t length,
+                          uint8_t signature[FLIPMARK_SIGNATURE_SIZE]);
+} flipmark_signer;
+
 /* ---- Keys: immutable, so threads may share one ---- */
 
 typedef struct flipmark_key flipmark_key;
@@ -107,6 +118,8 @@ typedef struct {
   const flipmark_tokenizer *tokenizer; /* Its fingerprint is kept. NULL: a key for ids only. */
   const char *tokenizer_name;          /* A hub name or a path, where it can be found later. */
   bool words; /* Mark words, not tokens: one "pf" or "gumbel" key then serves every model. */
+  /* Makes a word key that signs, so that its public half can verify. The default is "gumbel". */
+  const flipmark_signer *signer;
 } flipmark_key_options;
 
 /* Another engine's mark, as docs/other-engines.md gives it. What does not apply is 0. */
@@ -135,18 +148,23 @@ typedef struct {
   const char *fingerprint; /* 16 hex digits. */
   bool biases_logits;      /* A green list: see flipmark_sampler_bias. It marks greedy text too. */
   bool words;
-  const char *splitting;  /* A second fingerprint, which keys made by 0.1.0 lack. */
-  const char *warning;    /* Why the secret is at risk. Show it to the user. */
-  flipmark_rule rule;     /* The law of its draws. */
-  const char *gpu_kernel; /* The CUDA kernel that draws by it, if any does. */
+  const char *splitting;     /* A second fingerprint, which keys made by 0.1.0 lack. */
+  const char *warning;       /* Why the secret is at risk. Show it to the user. */
+  flipmark_rule rule;        /* The law of its draws. */
+  const char *gpu_kernel;    /* The CUDA kernel that draws by it, if any does. */
+  bool signs;                /* Its mark is a signature, which flipmark_text.h verifies. */
+  bool is_public;            /* It has no secret, so it only verifies. */
+  const uint8_t *public_key; /* 32 bytes. */
 } flipmark_key_info;
 
 FLIPMARK_CHECKED flipmark_key_generate(const flipmark_key_options *options, flipmark_key **key);
 /* Makes a key that only detects. `options` names the scheme, the context and the tokenizer. */
 FLIPMARK_CHECKED flipmark_key_import(const flipmark_key_options *options,
                                      const flipmark_engine_mark *mark, flipmark_key **key);
+/* Makes the half of a signing key that anyone may have. */
+FLIPMARK_CHECKED flipmark_key_public(const flipmark_key *key, flipmark_key **public_half);
 FLIPMARK_CHECKED flipmark_key_load(const char *path, flipmark_key **key);
-/* Creates the file with mode 0600, whole or not at all. It never overwrites. */
+/* Creates the file with mode 0600 (public: 0644), whole or not at all. It never overwrites. */
 FLIPMARK_CHECKED flipmark_key_save(const flipmark_key *key, const char *path);
 /* The text of a key file, secret included, for keys that live in a secret store. */
 #define FLIPMARK_KEY_TEXT_SIZE 8192
@@ -164,7 +182,8 @@ FLIPMARK_API void flipmark_key_derive_tag_secret(const flipmark_key *key, uint8_
 typedef struct {
   char letters[33], numbers[17]; /* Hex digits. */
 } flipmark_digest;
-/* Returns false, and gives empty strings, for a text so short that people write it too. */
+/* Returns false, and gives empty strings, for a text so short that people write it too, and
+ * for a public file. */
 FLIPMARK_API bool flipmark_key_digest(const flipmark_key *key, const char *text, size_t length,
                                       flipmark_digest *digest);
 /* Wipes the secret. Like every free here, it accepts NULL. */
@@ -213,7 +232,8 @@ typedef struct {
   /* Be detectable by this many visible tokens, at any temperature, by straying from the draw that
    * was asked for where evidence is missing. 0: off. */
   uint32_t ensure;
-  double ensure_depth; /* How far below the best logit it may go, in nats. 0: 4. */
+  double ensure_depth;           /* How far below the best logit it may go, in nats. 0: 4. */
+  const flipmark_signer *signer; /* Needed by a key that signs. */
 } flipmark_sampler_options;
 
 #ifdef __cplusplus /* Before C++20, naming the fields is an extension. */
@@ -225,7 +245,7 @@ typedef struct {
   FLIPMARK_FILLED(flipmark_sampler_options, .temperature = 1, .top_k = 0, .top_p = 1, .min_p = 0,  \
                   .warm_up_bits = 8, .payload = FLIPMARK_NO_PAYLOAD,                               \
                   .rule = FLIPMARK_RULE_DEFAULT, .seeded = false, .seed = 0, .vocabulary = NULL,   \
-                  .memory = NULL, .ensure = 0, .ensure_depth = 0)
+                  .memory = NULL, .ensure = 0, .ensure_depth = 0, .signer = NULL)
 
 typedef enum { FLIPMARK_F32, FLIPMARK_F16, FLIPMARK_BF16 } flipmark_type;
 
@@ -248,8 +268,10 @@ typedef struct {
   size_t scored;
   double log10_p;
   flipmark_verdict verdict;
-  size_t moved;         /* Tokens that `ensure` put in place of those drawn. */
-  double nats_given_up; /* How much less likely they were than those, in all. */
+  size_t moved;          /* Tokens that `ensure` put in place of those drawn. */
+  double nats_given_up;  /* How much less likely they were than those, in all. */
+  size_t signatures;     /* Whole ones, under a key that signs. The verdict needs one. */
+  double signature_sent; /* The share that has been sent of the next. */
 } flipmark_receipt;
 
 /* A NULL key gives unmarked decoding; NULL options give the defaults. The key, vocabulary and

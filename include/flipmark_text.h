@@ -18,7 +18,8 @@ extern "C" {
 typedef struct flipmark_ring flipmark_ring;
 
 FLIPMARK_CHECKED flipmark_ring_new(flipmark_ring **ring);
-/* A key file, or a folder, in which a file is a key if it ends in .key or has a secret's line. */
+/* A key file, or a folder, in which a file is a key if it ends in .key or .key.pub, or has a
+ * secret's line. */
 FLIPMARK_CHECKED flipmark_ring_add_path(flipmark_ring *ring, const char *path);
 /* Those two in one. */
 FLIPMARK_CHECKED flipmark_ring_load(const char *path, flipmark_ring **ring);
@@ -31,6 +32,11 @@ FLIPMARK_CHECKED flipmark_ring_add_tokenizer(flipmark_ring *ring, const char *na
 FLIPMARK_API const flipmark_key *flipmark_ring_key(const flipmark_ring *ring, size_t index);
 FLIPMARK_API void flipmark_ring_free(flipmark_ring *ring);
 
+/* ---- Signatures, which anyone can check and nobody can forge ---- */
+
+/* The `signer` of a key's and a sampler's options. A checker verifies under any key that signs. */
+FLIPMARK_API const flipmark_signer *flipmark_ed25519(void);
+
 /* ---- Tags: a last line that proves a text unaltered ---- */
 
 typedef enum {
@@ -40,8 +46,9 @@ typedef enum {
   FLIPMARK_TAG_UNKNOWN_KEY
 } flipmark_tag;
 
-/* Makes the line, with no line end, that is to follow the text. */
-#define FLIPMARK_TAG_SIZE 64
+/* Makes the line, with no line end, that is to follow the text. Under a key that signs, it
+ * holds a signature. */
+#define FLIPMARK_TAG_SIZE 192
 FLIPMARK_CHECKED flipmark_tag_make(const flipmark_key *key, const char *text, size_t length,
                                    char line[FLIPMARK_TAG_SIZE]);
 

@@ -33,3 +33,14 @@ def with_secret(key, secret):
 def pin_secret(path):
     """Derives the secret from the file's name."""
     path.write_text(key_text(settings_of(path), blake3(path.name.encode()).digest()))
+
+
+def signing_key_text(secret, scheme="gumbel"):
+    """The private file of a signing key, made as docs/signatures.md says."""
+    from nacl.signing import SigningKey
+
+    public = bytes(SigningKey(blake3(struct.pack("<I", 6), key=secret).digest()).verify_key)
+    message = struct.pack("<8I", 5, 3, SCHEMES.index(scheme) + 1, 0, 0, 0, 0, 0)
+    lines = {"format": 3, "scheme": scheme, "public-key": public.hex()}
+    lines |= {"id": blake3(message, key=public).hexdigest(8), "secret": secret.hex()}
+    return "".join(f"{name} = {value}\n" for name, value in lines.items())

@@ -19,6 +19,14 @@ target_sources(flipmark_text_objects PRIVATE ${sources})
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 target_link_libraries(flipmark_text_objects PUBLIC PkgConfig::sodium)
 
+# What `wrap` preloads signs too, and needs no more of this library than that.
+if(TARGET flipmark_wrap)
+  target_sources(flipmark_wrap PRIVATE common.c signer.c native/signer_host.c)
+  target_include_directories(flipmark_wrap PRIVATE .)
+  pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
+  target_link_libraries(flipmark_wrap PRIVATE PkgConfig::sodium PkgConfig::utf8proc)
+endif()
+
 # ---- The installed library. The command links the objects, and so starts sooner ----
 
 add_library(flipmark_text SHARED)

@@ -1,7 +1,7 @@
 #include "checker.h"
 #include "common.h"
 #include "ring.h"
-#include "tag.h"
+#include "signatures.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,8 +14,11 @@ struct flipmark_checker {
   void *setup_self;
   flipmark_detector *for_ids, *for_text; /* Made when first needed. */
   flipmark_tokenizer *encoders;          /* One for each of the ring's tokenizers. */
+  const flipmark_key *signing_key;       /* NULL, or one of the ring's. No detector takes those. */
+  bool only_signs;
 
   flipmark_finding finding;
+  signature_results signatures;
   flipmark_result of_tag;
   const flipmark_result *tag_alone; /* The list of keys found, in a tag's result. */
   char *error;
@@ -34,6 +37,12 @@ flipmark_status flipmark_checker_new(flipmark_ring *ring, const flipmark_detecto
   if (!self) return TEXT_FAIL_MEMORY();
   text_adopt(&self->options, sizeof self->options, options);
   self->ring = ring;
+  self->only_signs = true;
+  for (const ring_key *entry = ring->keys; entry < ring->keys + ring->count; entry++) {
+    bool signs = flipmark_key_describe(entry->key)->signs;
+    if (signs) self->signing_key = entry->key;
+    self->only_signs &= signs;
+  }
   pthread_mutex_lock(&ring->lock);
   ring->is_in_use = true;
   pthread_mutex_unlock(&ring->lock);
@@ -65,9 +74,12 @@ static flipmark_status start_encoders(flipmark_checker *self) {
 }
 
 static flipmark_status fill(flipmark_checker *self, flipmark_detector *detector, bool for_text) {
+  if (self->only_signs && self->setup)
+    return TEXT_FAIL(ARGUMENT, "a signature is verified without a model; leave the model out");
   if (for_text) TEXT_TRY(start_encoders(self));
   for (size_t i = 0; i < self->ring->count; i++) {
     const ring_key *entry = &self->ring->keys[i];
+    if (flipmark_key_describe(entry->key)->signs) continue;
     bool encodes = for_text && entry->tokenizer != NO_TOKENIZER;
     TEXT_TRY(flipmark_detector_add_key(detector, entry->key,
                                        encodes ? &self->encoders[entry->tokenizer] : NULL));
@@ -118,9 +130,17 @@ static flipmark_status test(flipmark_checker *self, flipmark_detector *detector,
       query.markup_count--;
   }
   finding->tag = tag.state;
-  TEXT_TRY(flipmark_detect(detector, &query, &finding->result));
-  finding->words_verdict = finding->result->verdict;
-  if (tag.state == FLIPMARK_TAG_VALID && finding->words_verdict != FLIPMARK_MARKED)
+  if (!self->only_signs) {
+    TEXT_TRY(flipmark_detect(detector, &query, &finding->result));
+    finding->words_verdict = finding->result->verdict;
+  } else if (!query.text) {
+    return TEXT_FAIL(ARGUMENT, "key %s signs words, which token ids do not show; give it the text",
+                     flipmark_key_describe(self->signing_key)->id);
+  }
+  if (self->signing_key && query.text)
+    TEXT_TRY(add_signatures(&self->signatures, self->ring, &self->options, &query, &tag, finding));
+  if (tag.state == FLIPMARK_TAG_VALID && finding->words_verdict != FLIPMARK_MARKED &&
+      !flipmark_key_describe(tag.key)->signs)
     credit_tag(self, tag.key, query.one_of);
   return FLIPMARK_OK;
 }
@@ -195,6 +215,7 @@ void flipmark_checker_free(flipmark_checker *checker) {
   flipmark_detector_free(checker->for_text);
   for (size_t i = 0; checker->encoders && i < checker->ring->tokenizer_count; i++)
     if (checker->encoders[i].encode) host_end_encoder(&checker->encoders[i]);
+  signature_results_free(&checker->signatures);
   free(checker->encoders);
   free(checker->error);
   free(checker);

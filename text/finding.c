@@ -1,6 +1,7 @@
 #include "finding.h"
 
 #include <stdalign.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +23,9 @@ static const struct {
 const char *tag_name(flipmark_tag tag) { return TAGS[tag].name; }
 
 const char *finding_scheme(const flipmark_finding *finding, const flipmark_result *result) {
-  return finding->by_tag ? "tag" : flipmark_key_describe(result->key)->scheme;
+  const flipmark_key_info *key = flipmark_key_describe(result->key);
+  if (finding->by_tag) return "tag";
+  return key->signs ? "signature" : key->scheme;
 }
 
 size_t finding_page(const flipmark_finding *finding, size_t byte) {
@@ -38,6 +41,21 @@ size_t finding_page(const flipmark_finding *finding, size_t byte) {
   return low || !finding->page_count ? low : 1;
 }
 
+static void explain_signature(const flipmark_finding *finding, char *text) {
+  const flipmark_result *result = finding->result;
+  if (result->verdict != FLIPMARK_MARKED) {
+    snprintf(text, FLIPMARK_EXPLANATION_SIZE,
+             "No valid signature was found. This does not mean that a person wrote the text: one "
+             "in the words takes about 1,000 of them, and any edit voids it.");
+  } else {
+    snprintf(text, FLIPMARK_EXPLANATION_SIZE,
+             "The key's holder signed the words in %s. The rest is unproven: anyone could have "
+             "written or changed it.%s",
+             result->span_count > 1 ? "each span, taken alone" : "the span",
+             result->several_keys ? " Another key's mark is there too." : "");
+  }
+}
+
 void flipmark_finding_explain(const flipmark_finding *finding,
                               char text[FLIPMARK_FINDING_EXPLANATION_SIZE]) {
   static const char by_tag[] =
@@ -45,10 +63,15 @@ void flipmark_finding_explain(const flipmark_finding *finding,
   *text = '\0';
   if (finding->by_tag) {
     memcpy(text, by_tag, sizeof by_tag);
+  } else if (finding->result && flipmark_key_describe(finding->result->key)->signs) {
+    explain_signature(finding, text);
   } else if (finding->result) {
     flipmark_result_explain(finding->result, text);
   }
   const char *meaning = TAGS[finding->tag].meaning;
+  if (finding->by_tag && flipmark_key_describe(finding->result->key)->signs)
+    meaning =
+        " The tag is valid: the key's holder signed this text, white space and emphasis aside.";
   memcpy(strchr(text, '\0'), meaning, strlen(meaning) + 1);
 }
 

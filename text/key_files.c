@@ -5,12 +5,20 @@
 #include "ring.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
+
+static bool is_public_file(const char *path) {
+  static const char ending[] = ".key.pub";
+  size_t length = strlen(path), own = sizeof ending - 1;
+  return length >= own && strcmp(path + length - own, ending) == 0;
+}
 
 /* A folder of keys may hold their tokenizers and notes too. A file that cannot be read counts as a
  * key, so that the failure is reported. */
 static bool is_meant_as_key(const found_file *file) {
-  if (!file->in_folder || has_extension(file->path, "key")) return true;
+  if (!file->in_folder || has_extension(file->path, "key") || is_public_file(file->path))
+    return true;
   int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return true;
   char start[FLIPMARK_KEY_TEXT_SIZE + 1] = "";

@@ -23,7 +23,7 @@ add_library(flipmark_llama_static STATIC ${objects} options.c)
 target_include_directories(flipmark_llama_static INTERFACE .)
 target_link_libraries(flipmark_llama_static PUBLIC flipmark_static llama)
 
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND FLIPMARK_COMMAND)
   add_library(flipmark_wrap_control STATIC control/control.c control/metrics_server.c)
   target_link_libraries(flipmark_wrap_control PUBLIC flipmark_audit flipmark_static)
 

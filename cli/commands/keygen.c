@@ -1,11 +1,15 @@
+#include "allocate.h"
 #include "command.h"
+#include "common.h"
 #include "interrupt.h"
 #include "output.h"
 #include "tokenizer/open.h"
 
+#include <flipmark_text.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool read_count(const arguments *given, const char *name, uint32_t most, uint32_t *out) {
   uint64_t value = 0;
@@ -48,6 +52,36 @@ static int write_key(const flipmark_key_options *options, const char *path) {
   return EXIT_SUCCESS;
 }
 
+/* Writes both files, or neither. */
+static int write_halves(const flipmark_key *key, const flipmark_key *public_half, const char *path,
+                        const char *public_path) {
+  if (save_key_uninterrupted(public_half, public_path)) return fail("%s", flipmark_last_error());
+  if (save_key_uninterrupted(key, path)) {
+    unlink(public_path);
+    return fail("%s", flipmark_last_error());
+  }
+  fprintf(stderr, "Wrote signing key %s to ", flipmark_key_describe(key)->id);
+  say_plainly("%s. Keep it secret: it marks and tags.\nPublish %s, which only verifies.", path,
+              public_path);
+  fputs("A signature in the words takes about 1,500 tokens. Sign shorter answers with 'flipmark "
+        "tag'.\n",
+        stderr);
+  return EXIT_SUCCESS;
+}
+
+static int write_signing_key(flipmark_key_options options, const char *path) {
+  options.signer = flipmark_ed25519();
+  flipmark_key *key = NULL, *public_half = NULL;
+  char *public_path = must_have(text_format("%s.pub", path));
+  int status = flipmark_key_generate(&options, &key) || flipmark_key_public(key, &public_half)
+                   ? fail("%s", flipmark_last_error())
+                   : write_halves(key, public_half, path, public_path);
+  free(public_path);
+  flipmark_key_free(public_half);
+  flipmark_key_free(key);
+  return status;
+}
+
 static int write_key_for(const tokenizer *source, const char *name, flipmark_key_options options,
                          const char *path) {
   uint32_t vocabulary = tokenizer_vocabulary(source);
@@ -75,8 +109,9 @@ static int run(const arguments *given) {
   if (!read_settings(given, &options)) return EXIT_ERROR;
   if (lstat(path, &existing) == 0)
     return fail("%s exists, and keygen never overwrites; choose another name", path);
-  if (options.words && name)
+  if ((options.words || argument(given, "public")) && name)
     return fail("a word key suits every model, so it takes no --tokenizer; leave one of them out");
+  if (argument(given, "public")) return write_signing_key(options, path);
   if (options.words) return write_key(&options, path);
   if (options.vocabulary && !spells_tokens_in_bits(&options))
     return fail("only --scheme cgz takes --vocabulary; the others work with any");
@@ -95,16 +130,18 @@ static int run(const arguments *given) {
 const command keygen_command = {
     .name = "keygen",
     .summary = "make a secret key",
-    .usage = "-o FILE (--words | --tokenizer TOKENIZER) [OPTIONS]",
+    .usage = "-o FILE (--words | --public | --tokenizer TOKENIZER) [OPTIONS]",
     .description =
         "Makes a key, which holds a secret and every setting that marking and detecting must\n"
         "share. Only you can read the file, and nothing is ever overwritten. A word key\n"
         "suits every model, and its mark survives copying. A token key suits the models of one\n"
-        "--tokenizer. With neither option, the key is for token ids only.",
+        "--tokenizer. A --public key signs, and anyone with FILE.pub can verify. With none of\n"
+        "these, the key is for token ids only.",
     .options =
         (const option_spec[]){
             {"output", 'o', "FILE", "the new key file", false},
             {"words", 0, NULL, "mark words, for any model; pf or gumbel", false},
+            {"public", 0, NULL, "sign words, and write FILE.pub to verify them", false},
             {"tokenizer", 0, "NAME", "a hub name, tokenizer.json, folder or GGUF file", false},
             {"scheme", 0, "NAME", "pf (default), gumbel, green-red, unigram or cgz", false},
             {"context", 0, "N", "tokens that seed the noise (4; green-red: 1)", false},
@@ -116,6 +153,7 @@ const command keygen_command = {
             {"vocabulary", 0, "N", "cgz: the number of token ids (the tokenizer's)", false},
             {0}},
     .examples = "flipmark keygen -o words.key --words\n"
+                "flipmark keygen -o signing.key --public\n"
                 "flipmark keygen -o my.key --tokenizer HuggingFaceTB/SmolLM2-135M-Instruct\n"
                 "flipmark keygen -o tenants.key --tokenizer model.gguf --variants 1000\n"
                 "flipmark keygen -o greedy.key --tokenizer tokenizer.json --scheme green-red\n"

@@ -58,7 +58,8 @@ const command tag_command = {
     .description =
         "Prints the text in UTF-8, then a line with its message authentication code, which\n"
         "'flipmark detect' checks. This is no watermark: anyone can delete the line, and\n"
-        "any edit voids it.",
+        "any edit voids it. Under a key from 'keygen --public' the line is a signature, which\n"
+        "the public file verifies, and which survives wrapping and Markdown's emphasis.",
     .options = (const option_spec[]){{"key", 'k', "FILE", "the key", false},
                                      {"encoding", 0, "NAME", "the file's encoding (UTF-8)", false},
                                      {0}},

@@ -43,6 +43,11 @@ flipmark_status flipmark_detector_add_key(flipmark_detector *detector, const fli
   REQUIRE(detector);
   REQUIRE(key);
   fm_trials *trials = &detector->trials;
+  if (key->info.signs)
+    return FAIL(ARGUMENT,
+                "key %s signs, and its noise is public, so no score proves anything; verify with a "
+                "checker of flipmark_text.h",
+                key->id);
   if (key->info.words) tokenizer = NULL;
   if (tokenizer) TRY(flipmark_key_check_tokenizer(key, tokenizer));
   TRY(fm_buffer_grow(&trials->ring, (trials->key_count + 1) * sizeof(fm_ring_entry)));

@@ -1,4 +1,5 @@
 #include "key/key.h"
+#include "key/signing_key.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -24,6 +25,9 @@ void fm_key_warn(flipmark_key *key, const char *format, ...) {
 }
 
 bool fm_key_has(const flipmark_key *key, fm_setting setting) {
+  if (setting == FM_PUBLIC_KEY) return key->info.signs;
+  if (setting == FM_SECRET) return !key->info.is_public;
+  if (key->info.signs) return setting <= FM_SCHEME || setting == FM_KEY_ID;
   bool for_tokens = setting == FM_SEED_BITS || setting == FM_TOKENIZER ||
                     setting == FM_FINGERPRINT || setting == FM_SPLITTING;
   bool suits_units = key->info.words ? !for_tokens : setting != FM_UNITS;
@@ -33,7 +37,7 @@ bool fm_key_has(const flipmark_key *key, fm_setting setting) {
 static flipmark_status check_range(const flipmark_key *key, fm_setting setting, double value,
                                    double least, double most) {
   const char *name = fm_setting_names[setting];
-  if (!fm_scheme_has(key->scheme, setting))
+  if (key->info.signs || !fm_scheme_has(key->scheme, setting))
     return value == 0 ? FLIPMARK_OK
                       : FAIL(ARGUMENT, "the scheme %s has no '%s'; leave it out, or choose another",
                              key->scheme->name, name);
@@ -75,9 +79,15 @@ flipmark_status fm_key_complete(flipmark_key *key) {
                        info->variants, fm_key_green_limit(key), info->seed_bits, info->bits},
                       8};
   fm_secret digest = fm_stream_secret(&stream);
+  key->salt = digest.words[2] | (uint64_t)digest.words[3] << 32;
+  if (info->signs) { /* Both halves have one id. */
+    stream.secret = key->public_key;
+    digest = fm_stream_secret(&stream);
+    fm_secret_to_bytes(&key->public_key, key->public_bytes);
+    info->public_key = key->public_bytes;
+  }
   fm_wipe(&stream, sizeof stream);
   fm_secret_to_hex(&digest, 8, key->id);
-  key->salt = digest.words[2] | (uint64_t)digest.words[3] << 32;
   info->id = key->id;
   info->scheme = key->scheme->name;
   info->tokenizer = key->tokenizer;
@@ -90,7 +100,7 @@ flipmark_status fm_key_complete(flipmark_key *key) {
                 key->id);
   info->biases_logits = key->scheme->biases_logits;
   info->rule = key->scheme->rule;
-  info->gpu_kernel = info->seed_bits ? NULL : key->scheme->gpu_kernel;
+  info->gpu_kernel = info->seed_bits || info->signs ? NULL : key->scheme->gpu_kernel;
   return FLIPMARK_OK;
 }
 
@@ -156,7 +166,7 @@ static flipmark_status check_word_options(const flipmark_key_options *options,
 static flipmark_status take_options(flipmark_key *key, const flipmark_key_options *options,
                                     const flipmark_engine_mark *mark) {
   bool seeded = options->undetectable || options->seed_bits;
-  const char *usual = seeded ? "gumbel" : "pf";
+  const char *usual = seeded || options->signer ? "gumbel" : "pf";
   TRY(fm_scheme_find(options->scheme ? options->scheme : usual, &key->scheme));
   TRY(take_mark(key, mark));
   const fm_scheme *scheme = key->scheme;
@@ -164,7 +174,7 @@ static flipmark_status take_options(flipmark_key *key, const flipmark_key_option
     return FAIL(ARGUMENT, "%s cannot be undetectable; choose gumbel, pf or cgz", scheme->name);
 
   flipmark_key_info *info = &key->info;
-  info->words = options->words;
+  info->words = options->words || options->signer;
   if (info->words) TRY(check_word_options(options, scheme));
   uint32_t usual_context = info->words ? WORD_CONTEXT : scheme->default_context;
   info->context = options->context ? options->context : usual_context;
@@ -183,6 +193,7 @@ static flipmark_status take_options(flipmark_key *key, const flipmark_key_option
     while (options->vocabulary > 1U << info->bits);
   }
 
+  if (options->signer) TRY(fm_key_make_signing(key, options));
   if (options->tokenizer_name && !options->tokenizer)
     return FAIL(ARGUMENT, "a tokenizer's name needs the tokenizer too, for its fingerprint");
   if (options->tokenizer) TRY(fm_fingerprint(options->tokenizer, key->fingerprint));

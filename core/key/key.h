@@ -5,12 +5,19 @@
 #include "noise/stream.h"
 #include "schemes/scheme.h"
 
-enum { FM_TOKEN_FORMAT = 1, FM_WORD_FORMAT = 2, FM_MOST_TOKENIZER_NAME = 4096 };
+enum {
+  FM_TOKEN_FORMAT = 1,
+  FM_WORD_FORMAT = 2,
+  FM_SIGNING_FORMAT = 3,
+  FM_MOST_TOKENIZER_NAME = 4096
+};
 
 struct flipmark_key {
   flipmark_key_info info; /* Its strings point into this struct, or at `tokenizer`. */
   const fm_scheme *scheme;
-  fm_secret secret; /* Of an imported key, a digest of the engine's. */
+  fm_secret secret;     /* Of an imported key, a digest of the engine's. */
+  fm_secret public_key; /* Of a key that signs. Its noise is drawn from this. */
+  uint8_t public_bytes[32];
   fm_imported imported;
   uint64_t salt; /* Keeps a text from choosing its collisions in our hash tables. */
   char id[FM_NAME_SIZE], fingerprint[FM_NAME_SIZE], splitting[FM_NAME_SIZE];
@@ -28,6 +35,7 @@ __attribute__((format(printf, 2, 3))) void fm_key_warn(flipmark_key *key, const 
 bool fm_key_has(const flipmark_key *key, fm_setting setting);
 
 static inline uint32_t fm_key_format(const flipmark_key *key) {
+  if (key->info.signs) return FM_SIGNING_FORMAT;
   return key->info.words ? FM_WORD_FORMAT : FM_TOKEN_FORMAT;
 }
 

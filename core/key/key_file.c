@@ -50,7 +50,7 @@ flipmark_status flipmark_key_load(const char *path, flipmark_key **key) {
     char *folder = folder_of(path);
     status = fm_key_from_text(text, length, folder, key);
     if (status) fm_set_error("%s: %s", path, flipmark_last_error());
-    if (!status) warn_if_exposed(path, *key);
+    if (!status && !(*key)->info.is_public) warn_if_exposed(path, *key);
     free(folder);
   } else {
     /* A key's text given in place of its path must not reach a log. */
@@ -75,8 +75,8 @@ static bool write_all(int file, const char *text) {
   return fsync(file) == 0;
 }
 
-static flipmark_status create_file(const char *path, const char *text) {
-  int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+static flipmark_status create_file(const char *path, const char *text, mode_t mode) {
+  int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (file < 0 && errno == EEXIST)
     return FAIL(SYSTEM, "%s exists, and a key is never overwritten; choose another name", path);
   if (file < 0) return FAIL(SYSTEM, "cannot create %s: %s", path, strerror(errno));
@@ -94,7 +94,7 @@ flipmark_status flipmark_key_save(const flipmark_key *key, const char *path) {
   char text[FLIPMARK_KEY_TEXT_SIZE], *folder = folder_of(path);
   fm_key_to_text(key, folder, text);
   free(folder);
-  flipmark_status status = create_file(path, text);
+  flipmark_status status = create_file(path, text, key->info.is_public ? 0644 : 0600);
   fm_wipe(text, sizeof text);
   return status;
 }

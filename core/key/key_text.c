@@ -1,6 +1,7 @@
 /* No message here quotes more of a line than a short name, since any line may hold the secret. */
 #include "key/key_text.h"
 #include "key/secrets.h"
+#include "key/signing_key.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -35,8 +36,8 @@ static flipmark_status read_line(char *line, size_t number, const char *values[]
     if (values[setting]) return FAIL(KEY, "line %zu repeats '%s'; keep one", number, name);
     values[setting] = trim(equals + 1);
     const char *value = values[setting];
-    if (setting == FM_FORMAT && strcmp(value, "1") != 0 && strcmp(value, "2") != 0)
-      return FAIL(KEY, "this release reads formats 1 and 2, not '%s'; upgrade flipmark",
+    if (setting == FM_FORMAT && (*value < '1' || *value > '3' || value[1]))
+      return FAIL(KEY, "this release reads formats 1 to 3, not '%s'; upgrade flipmark",
                   strlen(value) <= 3 ? value : "...");
     return FLIPMARK_OK;
   }
@@ -96,6 +97,8 @@ static flipmark_status read_hex(const char *values[], fm_setting setting, size_t
 
 /* Another engine's secret is a run of numbers, each of 16 digits. */
 static flipmark_status read_secret(const char *values[], flipmark_key *key) {
+  if (key->info.signs) TRY(read_hex(values, FM_PUBLIC_KEY, 32, &key->public_key));
+  if (key->info.is_public) return fm_key_drop_secret(key);
   if (!key->scheme->recipe) return read_hex(values, FM_SECRET, 32, &key->secret);
   uint8_t bytes[sizeof key->imported.words] = {0};
   size_t count = key->imported.word_count = strlen(values[FM_SECRET]) / 16;
@@ -113,10 +116,12 @@ static flipmark_status check_names(const char *values[], flipmark_key *key) {
     return FAIL(KEY, "'%s' is missing; is this a key file? 'flipmark keygen' makes one",
                 fm_setting_names[values[FM_FORMAT] ? FM_SCHEME : FM_FORMAT]);
   TRY(fm_scheme_find(values[FM_SCHEME], &key->scheme));
-  key->info.words = *values[FM_FORMAT] == '0' + FM_WORD_FORMAT;
+  key->info.words = *values[FM_FORMAT] >= '0' + FM_WORD_FORMAT;
+  key->info.signs = *values[FM_FORMAT] == '0' + FM_SIGNING_FORMAT;
+  key->info.is_public = key->info.signs && !values[FM_SECRET];
   if (key->info.words && !fm_scheme_has(key->scheme, FM_UNITS))
-    return FAIL(KEY, "format 2 is for word keys, which %s has not; restore the file from a copy",
-                key->scheme->name);
+    return FAIL(KEY, "format %u is for word keys, which %s has not; restore the file from a copy",
+                fm_key_format(key), key->scheme->name);
   if (key->info.words && values[FM_UNITS] && strcasecmp(values[FM_UNITS], "words") != 0)
     return FAIL(KEY, "'units' must be 'words'; restore the file from a copy");
   for (fm_setting setting = 0; setting < FM_SETTING_COUNT; setting++) {
@@ -144,7 +149,7 @@ static flipmark_status read_name(const char *values[], fm_setting setting, char 
 
 /* These lines are shown, and the tokenizer's name may be sent to a hub. */
 static flipmark_status check_public_lines(const char *values[]) {
-  for (fm_setting setting = FM_TOKENIZER; setting < FM_KEY_ID; setting++)
+  for (fm_setting setting = FM_TOKENIZER; values[FM_SECRET] && setting < FM_KEY_ID; setting++)
     if (values[setting] && fm_quotes_secret(values[setting], values[FM_SECRET]))
       return FAIL(
           KEY,
@@ -223,6 +228,8 @@ void fm_key_to_text(const flipmark_key *key, const char *folder,
   const flipmark_key_info *info = &key->info;
   char secret[2 * sizeof key->imported.words + 1];
   write_secret(key, secret);
+  char public_key[2 * sizeof key->public_key + 1];
+  fm_secret_to_hex(&key->public_key, sizeof key->public_key, public_key);
   const double numbers[FM_SETTING_COUNT] = {[FM_FORMAT] = fm_key_format(key),
                                             [FM_CONTEXT] = info->context,
                                             [FM_VARIANTS] = info->variants,
@@ -239,6 +246,7 @@ void fm_key_to_text(const flipmark_key *key, const char *folder,
       [FM_TOKENIZER] = key->tokenizer ? path_from(folder, key->tokenizer) : NULL,
       [FM_FINGERPRINT] = info->fingerprint,
       [FM_SPLITTING] = info->splitting,
+      [FM_PUBLIC_KEY] = public_key,
       [FM_KEY_ID] = info->id,
       [FM_SECRET] = secret};
   locale_t before = enter_c_locale();

@@ -79,6 +79,7 @@ bool flipmark_key_digest(const flipmark_key *key, const char *text, size_t lengt
   bool known =
       hash(key, folded, size, false, digest->letters, sizeof digest->letters) >= FEWEST_LETTERS;
   hash(key, folded, size, true, digest->numbers, sizeof digest->numbers);
+  known &= !key->info.is_public;
   if (!known) *digest = (flipmark_digest){0};
   free(folded);
   free(shown);

@@ -10,7 +10,7 @@
 const uint16_t fm_seed_lengths[FM_SEED_COUNT] = {8,  16,  24,  32,  48,  64,
                                                  96, 128, 192, 256, 384, 512};
 
-static void read_block(const fm_stream *stream, uint32_t block, uint32_t out[16]) {
+void fm_stream_block(const fm_stream *stream, uint32_t block, uint32_t out[16]) {
   blake3_compress(stream->secret.words, stream->message, stream->length, 1, &block, out);
 }
 
@@ -23,14 +23,14 @@ fm_stream fm_stream_at(const fm_secret *secret, fm_purpose purpose, uint32_t var
 
 uint64_t fm_stream_word(const fm_stream *stream, uint64_t index) {
   uint32_t out[16];
-  read_block(stream, (uint32_t)(index / 8), out);
+  fm_stream_block(stream, (uint32_t)(index / 8), out);
   return out[index % 8 * 2] | (uint64_t)out[index % 8 * 2 + 1] << 32;
 }
 
 fm_secret fm_stream_secret(const fm_stream *stream) {
   uint32_t out[16];
   fm_secret secret;
-  read_block(stream, 0, out);
+  fm_stream_block(stream, 0, out);
   memcpy(secret.words, out, sizeof secret.words);
   return secret;
 }

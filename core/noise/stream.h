@@ -21,7 +21,9 @@ typedef enum {
   FM_ID,
   FM_TAG,
   FM_IMPORTED,
-  FM_DIGEST
+  FM_DIGEST,
+  FM_CARRIER_SEED,
+  FM_CARRIER_WORD
 } fm_purpose;
 
 typedef struct {
@@ -40,6 +42,8 @@ extern const uint16_t fm_seed_lengths[FM_SEED_COUNT];
 /* The stream of `purpose, variant, context...`. */
 fm_stream fm_stream_at(const fm_secret *secret, fm_purpose purpose, uint32_t variant,
                        const flipmark_token *context, size_t width);
+/* 64 bytes of it, as little-endian words. */
+void fm_stream_block(const fm_stream *stream, uint32_t block, uint32_t out[16]);
 uint64_t fm_stream_word(const fm_stream *stream, uint64_t index);
 /* Its first 32 bytes. */
 fm_secret fm_stream_secret(const fm_stream *stream);

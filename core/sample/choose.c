@@ -19,7 +19,12 @@ static void add_key_to_draw(const flipmark_sampler *sampler, fm_draw *draw) {
 }
 
 static bool is_warming_up(const flipmark_sampler *sampler) {
-  return fm_history_now(&sampler->history)->surprisal < sampler->options.warm_up_bits;
+  const fm_step *now = fm_history_now(&sampler->history);
+  double before = 0; /* Only the words that are signed set a signature apart. */
+  if (sampler->sender.key)
+    before =
+        fm_history_step(&sampler->history, MAX(now->visible_start, sampler->inherited))->surprisal;
+  return now->surprisal - before < sampler->options.warm_up_bits;
 }
 
 static bool noise_is_keyed(const flipmark_sampler *sampler) {
@@ -50,6 +55,7 @@ void fm_sampler_race_on_clocks(flipmark_sampler *sampler, fm_draw *draw) {
   race->transcript = &sampler->transcript;
   race->clocks = &sampler->clocks;
   race->variant = sampler->history.variant;
+  race->sending = sampler->sender.key ? fm_sending_now(&sampler->sender, race->transcript) : NULL;
   draw->pick = fm_word_race_pick;
   draw->picker = race;
 }

@@ -1,4 +1,5 @@
 #include "sample/options.h"
+#include "key/signing_key.h"
 #include "logits/draw.h"
 
 /* Past these, the race's bounds in float would overflow. */
@@ -40,7 +41,7 @@ static flipmark_status check_payload(const flipmark_key *key, int32_t payload) {
 }
 
 static bool can_be_steered(const flipmark_key *key) {
-  return key && key->scheme->races && !key->info.seed_bits;
+  return key && key->scheme->races && !key->info.seed_bits && !key->info.signs;
 }
 
 static flipmark_status check_ensure(const flipmark_key *key,
@@ -55,6 +56,9 @@ static flipmark_status check_ensure(const flipmark_key *key,
   if (options->ensure < SOONEST || options->ensure > FLIPMARK_TEXT_LIMIT)
     return FAIL(ARGUMENT, "'ensure' is %u tokens, but must be from %d to %d; 200 is usual",
                 options->ensure, SOONEST, FLIPMARK_TEXT_LIMIT);
+  if (key && key->info.signs)
+    return FAIL(ARGUMENT, "a signing key draws exactly, so it takes no 'ensure'; leave that out, "
+                          "and sign short answers with 'flipmark tag'");
   if (!can_be_steered(key))
     return FAIL(ARGUMENT, "'ensure' needs a pf or gumbel key that is not undetectable; make one "
                           "with 'flipmark keygen', or leave 'ensure' out");
@@ -71,6 +75,7 @@ flipmark_status fm_check_sampler_options(const flipmark_key *key,
                 "key %s is for detection only: it holds another engine's mark (%s); mark with that "
                 "engine, or make a key with 'flipmark keygen'",
                 key->id, key->info.scheme);
+  if (key && key->info.signs) TRY(fm_key_check_signer(key, options->signer));
   TRY(check_ranges(options));
   TRY(check_payload(key, options->payload));
   TRY(check_ensure(key, options));

@@ -39,9 +39,12 @@ static flipmark_status fill_receipt(const flipmark_sampler *sampler, flipmark_re
     if (!fm_is_control(sampler->options.vocabulary, fm_history_tokens(history)[i]))
       seen[receipt->tokens++] = fm_history_tokens(history)[i];
   flipmark_status status = FLIPMARK_OK;
-  if (fm_marks_words(sampler)) {
-    fm_units words = fm_units_of(sampler);
-    size_t hidden = fm_page_at(&sampler->transcript, start)->word_count;
+  fm_units words = fm_units_of(sampler);
+  size_t hidden = fm_page_at(&sampler->transcript, start)->word_count;
+  if (sampler->sender.key) {
+    fm_sending_report(fm_sending_now(&sampler->sender, &sampler->transcript), words.count - hidden,
+                      receipt);
+  } else if (fm_marks_words(sampler)) {
     status =
         test_units(sampler, words.count ? words.ids + hidden : seen, words.count - hidden, receipt);
   } else if (sampler->key) {

@@ -7,8 +7,10 @@
 
 /* How far below the best token `ensure` may go, in nats. */
 static const double USUAL_DEPTH = 4;
+/* Two responses with one opening would send one signature on the same noise, and so be alike. */
+static const double SIGNED_OPENING_BITS = 32;
 
-enum { BUFFERS = 18 };
+enum { BUFFERS = 21 };
 
 static void list_buffers(flipmark_sampler *sampler, fm_buffer *list[BUFFERS]) {
   fm_history *history = &sampler->history;
@@ -32,7 +34,10 @@ static void list_buffers(flipmark_sampler *sampler, fm_buffer *list[BUFFERS]) {
                       &ensure->tally.pairs.links,
                       &ensure->tally.pairs.heads,
                       &ensure->prompt.links,
-                      &ensure->prompt.heads};
+                      &ensure->prompt.heads,
+                      &sampler->sender.positions,
+                      &sampler->sender.seeds.links,
+                      &sampler->sender.seeds.heads};
   _Static_assert(COUNT_OF(all) == BUFFERS, "every buffer is listed");
   memcpy(list, all, sizeof all);
 }
@@ -72,6 +77,7 @@ flipmark_status flipmark_sampler_reset(flipmark_sampler *sampler) {
   TRY(fm_history_start(&sampler->history));
   TRY(fm_transcript_start(&sampler->transcript, "", 0));
   TRY(fm_ensure_start(&sampler->ensure));
+  TRY(fm_sender_start(&sampler->sender));
   fm_sampler_cut(sampler, sampler->inherited = sampler->uncredited = 0);
   close_position(sampler);
   return FLIPMARK_OK;
@@ -110,6 +116,10 @@ flipmark_status flipmark_sampler_new(const flipmark_key *key,
                                      .reads_layout = own.ensure};
   made->work.backend = backend;
   if (key && own.ensure) set_up_ensure(made);
+  if (key && key->info.signs) {
+    made->sender = (fm_sender){.key = key, .signer = own.signer};
+    made->options.warm_up_bits = MAX(own.warm_up_bits, SIGNED_OPENING_BITS);
+  }
   flipmark_status status = flipmark_sampler_reset(made);
   if (status) flipmark_sampler_free(made);
   *sampler = status ? NULL : made;
@@ -153,7 +163,10 @@ static flipmark_status push_to_parts(flipmark_sampler *sampler, flipmark_token t
   TRY(fm_word_race_record(&sampler->race, &sampler->clocks, sampler->history.count));
   TRY(fm_transcript_push(&sampler->transcript, token));
   TRY(fm_history_push(&sampler->history, token, surprisal, marked));
-  if (fm_page_now(&sampler->transcript)->was_hidden) fm_history_start_visible(&sampler->history);
+  TRY(fm_sender_push(&sampler->sender, &sampler->transcript));
+  if (fm_page_now(&sampler->transcript)->was_hidden) flipmark_sampler_start_visible(sampler);
+  /* A prompt's words are the client's, whoever it says wrote them. */
+  if (sampler->history.replays) fm_sender_restart(&sampler->sender, &sampler->transcript);
   fm_so_far so_far = fm_so_far_of(sampler);
   return fm_ensure_push(&sampler->ensure, &so_far, token);
 }
@@ -206,4 +219,5 @@ const flipmark_token *flipmark_sampler_tokens(const flipmark_sampler *sampler, s
 
 void flipmark_sampler_start_visible(flipmark_sampler *sampler) {
   fm_history_start_visible(&sampler->history);
+  fm_sender_restart(&sampler->sender, &sampler->transcript);
 }

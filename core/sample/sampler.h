@@ -23,6 +23,7 @@ struct flipmark_sampler {
   fm_transcript transcript;
   fm_clocks clocks;
   fm_ensure ensure;
+  fm_sender sender;
   fm_open_position open;
   fm_word_race race;
   fm_workspace work;
@@ -34,6 +35,7 @@ flipmark_status fm_sampler_push(flipmark_sampler *sampler, flipmark_token token,
 void fm_sampler_cut(flipmark_sampler *sampler, size_t count);
 /* The noise of the next draw. For a word key, that of the candidates that get no clock. */
 void fm_sampler_plan(const flipmark_sampler *sampler, fm_draw *draw);
+/* Leaves the draw to the word race, set up for this position. */
 void fm_sampler_race_on_clocks(flipmark_sampler *sampler, fm_draw *draw);
 /* Writes how the response now stands to its memory. */
 void fm_sampler_remember(const flipmark_sampler *sampler);

@@ -63,7 +63,11 @@ static void wind_clocks(fm_word_race *race, const fm_backend *backend) {
     pairs[count++] = race->runners[i].pair;
   }
   race->count = count;
-  fm_score_pairs(backend, &race->units, race->variant, pairs, count, scores);
+  if (race->sending) {
+    fm_sending_score(race->sending, pairs, count, scores);
+  } else {
+    fm_score_pairs(backend, &race->units, race->variant, pairs, count, scores);
+  }
   for (size_t i = 0; i < count; i++) {
     fm_runner *runner = &race->runners[i];
     double used = runner->now_used = runner->used;
@@ -74,15 +78,16 @@ static void wind_clocks(fm_word_race *race, const fm_backend *backend) {
 /* Each runner is known by its entry in `names`. */
 static void enter(fm_word_race *race, const fm_backend *backend, const fm_candidates *found,
                   const flipmark_token *names, float least) {
-  race->contexts[FM_LAST_UNIT] = hash_context(&race->units, FM_LAST_UNIT);
-  race->contexts[FM_NEXT_UNIT] = hash_context(&race->units, FM_NEXT_UNIT);
+  for (fm_side side = FM_LAST_UNIT; side <= FM_NEXT_UNIT; side++)
+    race->contexts[side] =
+        race->sending ? fm_sending_context(race->sending, side) : hash_context(&race->units, side);
   bool one_context = race->contexts[FM_LAST_UNIT] == race->contexts[FM_NEXT_UNIT];
   roster slots = {{0}};
   race->count = 0;
   for (size_t i = 0; i < found->count; i++) {
     float value = found->values[i];
     fm_pair pair = fm_pair_of(&race->units, race->transcript, found->tokens[i]);
-    if (pair.side == FM_NO_PAIR || value < least) continue;
+    if (pair.side == FM_NO_PAIR || !race->contexts[pair.side] || value < least) continue;
     if (one_context) pair.side = FM_NEXT_UNIT;
     uint8_t *slot = slot_of(&slots, race, pair);
     const fm_runner *rival = *slot ? &race->runners[*slot - 1] : NULL;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "sample/clocks.h"
-#include "sample/pairs.h"
+#include "sample/sender.h"
 
 typedef struct {
   fm_pair pair;
@@ -23,6 +23,7 @@ typedef struct {
   const fm_transcript *transcript;
   const fm_clocks *clocks;
   uint32_t variant;
+  const fm_sending *sending; /* NULL, or the carrier whose noise stands in for the key's. */
 
   bool entered;
   uint32_t pool_winner; /* From 1. 0 if there was no pool. */
@@ -32,7 +33,7 @@ typedef struct {
   fm_runner runners[FM_MOST_CANDIDATES];
 } fm_word_race;
 
-/* A draw's `pick`, whose `picker` is an fm_word_race with its first four fields set. */
+/* A draw's `pick`, whose `picker` is an fm_word_race with its first five fields set. */
 fm_entry fm_word_race_pick(const fm_cut *cut, const fm_draw *draw);
 /* Moves each clock on to the latest end of a race that it ran in. */
 flipmark_status fm_word_race_record(const fm_word_race *race, fm_clocks *clocks, size_t position);

@@ -4,9 +4,9 @@
 #include <strings.h>
 
 const char *const fm_setting_names[FM_SETTING_COUNT] = {
-    "format",    "scheme",      "units",     "context", "variants", "gamma",
-    "delta",     "seed-bits",   "bits",      "mix",     "history",  "table-size",
-    "tokenizer", "fingerprint", "splitting", "id",      "secret"};
+    "format",    "scheme",      "units",     "context",    "variants", "gamma",
+    "delta",     "seed-bits",   "bits",      "mix",        "history",  "table-size",
+    "tokenizer", "fingerprint", "splitting", "public-key", "id",       "secret"};
 
 extern const fm_scheme fm_pf, fm_gumbel, fm_green_red, fm_unigram, fm_cgz, fm_vllm_gumbel,
     fm_vllm_dual_gumbel, fm_sglang_gumbel, fm_sglang_dual_gumbel, fm_sglang_synthid,

@@ -1,5 +1,7 @@
 #include "binding.h"
 
+#include <flipmark_text.h>
+
 typedef struct {
   PyObject base;
   flipmark_key *key;
@@ -25,15 +27,16 @@ static PyObject *wrap(flipmark_status status, flipmark_key *key) {
 static PyObject *generate(PyObject *Py_UNUSED(type), PyObject *arguments) {
   flipmark_key_options options = {.size = sizeof options};
   text_source source = {0};
-  int undetectable, words;
-  if (!PyArg_ParseTuple(arguments, "zO&O&ddpO&O&Ozp", &options.scheme, convert_count,
+  int undetectable, words, signs;
+  if (!PyArg_ParseTuple(arguments, "zO&O&ddpO&O&Ozpp", &options.scheme, convert_count,
                         &options.context, convert_count, &options.variants, &options.gamma,
                         &options.delta, &undetectable, convert_count, &options.seed_bits,
                         convert_count, &options.vocabulary, &source.object, &options.tokenizer_name,
-                        &words))
+                        &words, &signs))
     return NULL;
   options.undetectable = undetectable;
   options.words = words;
+  options.signer = signs ? flipmark_ed25519() : NULL;
   flipmark_tokenizer tokenizer = text_source_callback(&source);
   if (source.object != Py_None) options.tokenizer = &tokenizer;
   flipmark_key *key = NULL;
@@ -61,6 +64,12 @@ static PyObject *parse(PyObject *Py_UNUSED(type), PyObject *arguments) {
   return wrap(status, key);
 }
 
+static PyObject *public_half(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+  flipmark_key *key = NULL;
+  flipmark_status status = flipmark_key_public(key_unwrap(self), &key);
+  return wrap(status, key);
+}
+
 static PyObject *save(PyObject *self, PyObject *arguments) {
   const char *path;
   if (!PyArg_ParseTuple(arguments, "y", &path)) return NULL;
@@ -81,12 +90,14 @@ static PyObject *describe(PyObject *self, PyObject *Py_UNUSED(nothing)) {
                                            [FLIPMARK_RULE_SOFTMAX] = "softmax"};
   const flipmark_key_info *info = flipmark_key_describe(key_unwrap(self));
   return Py_BuildValue(
-      "{ss ss sI sI sI sI sd sd sz sz sz sz sz sz sO sO}", "id", info->id, "scheme", info->scheme,
-      "context", info->context, "variants", info->variants, "seed_bits", info->seed_bits, "bits",
-      info->bits, "gamma", info->gamma, "delta", info->delta, "tokenizer", info->tokenizer,
-      "fingerprint", info->fingerprint, "rule", rule_names[info->rule], "gpu_kernel",
-      info->gpu_kernel, "splitting", info->splitting, "warning", info->warning, "words",
-      info->words ? Py_True : Py_False, "biases_logits", info->biases_logits ? Py_True : Py_False);
+      "{ss ss sI sI sI sI sd sd sz sz sz sz sz sz sO sO sO sO}", "id", info->id, "scheme",
+      info->scheme, "context", info->context, "variants", info->variants, "seed_bits",
+      info->seed_bits, "bits", info->bits, "gamma", info->gamma, "delta", info->delta, "tokenizer",
+      info->tokenizer, "fingerprint", info->fingerprint, "rule", rule_names[info->rule],
+      "gpu_kernel", info->gpu_kernel, "splitting", info->splitting, "warning", info->warning,
+      "words", info->words ? Py_True : Py_False, "biases_logits",
+      info->biases_logits ? Py_True : Py_False, "signs", info->signs ? Py_True : Py_False,
+      "is_public", info->is_public ? Py_True : Py_False);
 }
 
 static PyObject *check_tokenizer(PyObject *self, PyObject *given) {
@@ -106,6 +117,7 @@ static PyMethodDef methods[] = {
     {"generate", generate, METH_VARARGS | METH_STATIC, NULL},
     {"load", load, METH_VARARGS | METH_STATIC, NULL},
     {"parse", parse, METH_VARARGS | METH_STATIC, NULL},
+    {"public_half", public_half, METH_NOARGS, NULL},
     {"save", save, METH_VARARGS, NULL},
     {"export", export_text, METH_NOARGS, NULL},
     {"describe", describe, METH_NOARGS, NULL},

@@ -2,6 +2,7 @@
  */
 #include "binding.h"
 
+#include <flipmark_text.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -80,6 +81,7 @@ static PyObject *create(PyObject *self, PyObject *arguments) {
       !read_seed(seed, &options.seed))
     return NULL;
   options.rule = (flipmark_rule)rule;
+  options.signer = flipmark_ed25519();
   options.seeded = seed != Py_None;
   flipmark_sampler *sampler = NULL;
   flipmark_status status =
@@ -311,10 +313,10 @@ static PyObject *receipt_fields(PyObject *self, PyObject *Py_UNUSED(nothing)) {
   WITHOUT_GIL(status = flipmark_sampler_receipt(sampler, &receipt));
   release(self);
   if (status) return raise_status(status);
-  return Py_BuildValue("sdnnnnd", flipmark_verdict_name(receipt.verdict), receipt.log10_p,
+  return Py_BuildValue("sdnnnndnd", flipmark_verdict_name(receipt.verdict), receipt.log10_p,
                        (Py_ssize_t)receipt.tokens, (Py_ssize_t)receipt.marked,
-                       (Py_ssize_t)receipt.scored, (Py_ssize_t)receipt.moved,
-                       receipt.nats_given_up);
+                       (Py_ssize_t)receipt.scored, (Py_ssize_t)receipt.moved, receipt.nats_given_up,
+                       (Py_ssize_t)receipt.signatures, receipt.signature_sent);
 }
 
 static PyObject *common_prefix(PyObject *self, PyObject *source) {

@@ -35,6 +35,8 @@ class Key:
     splitting: str | None
     biases_logits: bool
     words: bool
+    signs: bool
+    is_public: bool
     rule: Literal["pf", "softmax"] | None
     gpu_kernel: str | None
     warning: str | None
@@ -55,6 +57,7 @@ class Key:
         tokenizer: TokenizerSource | None = None,
         *,
         words: bool = False,
+        public: bool = False,
         context: int | None = None,
         variants: int | None = None,
         gamma: float | None = None,
@@ -63,7 +66,10 @@ class Key:
         seed_bits: int | None = None,
         vocabulary: int | None = None,
     ) -> Self:
-        """Makes a new secret. A token key with no tokenizer is for token ids only."""
+        """Makes a new secret. A token key with no tokenizer is for token ids only.
+
+        With `public` the key signs words, and its `public_half()` verifies them.
+        """
         # The core would read a zero as "the default".
         given = dict(
             context=context, variants=variants, gamma=gamma, delta=delta, seed_bits=seed_bits
@@ -86,6 +92,7 @@ class Key:
             encoder,
             None if tokenizer is None else name_of(tokenizer),
             words,
+            public,
         )
         return cls(handle)
 
@@ -107,8 +114,12 @@ class Key:
 
     @hides_secrets
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Creates the file with mode 0600. It never overwrites."""
+        """Creates the file with mode 0600, or 0644 if it is public. It never overwrites."""
         self._handle.save(os.fsencode(path))
+
+    def public_half(self) -> Self:
+        """The half of a signing key that anyone may have. It verifies, and cannot mark."""
+        return type(self)(self._handle.public_half())
 
     def export(self) -> str:
         """The text of the key file, secret included."""
@@ -146,5 +157,7 @@ def handle_of(key: Key) -> _core.Key:
 
 
 def secret_of(key: Key) -> bytes:
+    if key.is_public:
+        raise ValueError(f"this is the public file of key {key.id}: to mark, give the private one")
     fields = dict(line.split(" = ", 1) for line in key.export().splitlines() if " = " in line)
     return bytes.fromhex(fields["secret"])

@@ -27,7 +27,8 @@ class Receipt:
     """What a detector with this key alone would say of a response's visible tokens.
 
     `marked` counts those that the key helped to choose. It is true only if the mark took.
-    `moved` and `nats_given_up` are what `ensure` cost.
+    `moved` and `nats_given_up` are what `ensure` cost. A signing key has sent `signatures` whole
+    ones, and the share `signature_sent` of the next.
     """
 
     verdict: Verdict
@@ -37,6 +38,8 @@ class Receipt:
     scored: int
     moved: int = 0
     nats_given_up: float = 0.0
+    signatures: int = 0
+    signature_sent: float = 0.0
 
     def __bool__(self) -> bool:
         return self.verdict == "marked"

@@ -143,7 +143,7 @@ TEST(damage_is_named_and_the_secret_is_not) {
   fm_secret_to_hex(&key->secret, 32, secret);
   snprintf(part, sizeof part, "%.12s", secret + 20);
   const char *const cases[][3] = {
-      {"format = 1", "format = 3", "upgrade"},
+      {"format = 1", "format = 4", "upgrade"},
       {"format = 1\n", "", "'format' is missing"},
       {"context = 4\n", "", "'context' is missing"},
       {"fingerprint", "# fingerprint", "'fingerprint' is missing"},

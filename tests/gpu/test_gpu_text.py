@@ -6,7 +6,8 @@ import random
 import pytest
 import torch
 from emulation import EmulatedModule
-from flipmark import Memory, Sampler, Vocabulary, choose_batch, sample_batch
+from fixed_secrets import signing_key_text
+from flipmark import Key, Memory, Sampler, Vocabulary, choose_batch, sample_batch
 from flipmark._cuda import shortlists
 from flipmark.transformers import watermark
 from seeded_inputs import fixed_key
@@ -77,6 +78,16 @@ def test_shortlists_give_the_hosts_tokens_and_copy_no_row(gpu, dtype, copied):
         ]
         assert any(s.receipt().moved for s in on_gpu)
     assert beyond > 3 and not copied
+
+
+def test_a_signing_key_sends_the_hosts_bits(gpu):
+    choice, key = random.Random(1), Key.parse(signing_key_text(bytes(range(32))))
+    on_cpu = Sampler(key, vocabulary=VOCABULARY, seed=1, top_k=40, gpu_tokens=0)
+    on_gpu = on_cpu.clone()
+    for _ in range(120):
+        row = long_tailed_row(choice)
+        assert int(on_gpu.sample(gpu.put(row))) == on_cpu.sample(row)
+    assert on_gpu.receipt().signature_sent == on_cpu.receipt().signature_sent > 0
 
 
 @pytest.mark.parametrize("width", [1, 128, 129, 3000])

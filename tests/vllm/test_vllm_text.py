@@ -4,7 +4,8 @@ import random
 
 import numpy
 import pytest
-from flipmark import TokenizerError, detect
+from fixed_secrets import signing_key_text
+from flipmark import Key, TokenizerError, detect
 from seeded_inputs import fixed_key
 from toy_engine import Request
 from toy_tokenizer import CHAT_TOKENS, toy_tokenizer
@@ -77,6 +78,15 @@ def test_ensure_marks_top_k_1_but_leaves_structured_outputs_alone(chat):
     request = engine.submit(temperature=0, structured_outputs=engine.vllm.Grammar(regex=".*"))
     tokens = request.prompt + engine.run(request, 40)
     assert request.output == [chat_model(tokens[:end]).argmax() for end in range(3, 43)]
+
+
+def test_a_signing_key_signs_and_its_public_file_does_not_start(chat):
+    key = Key.parse(signing_key_text(bytes(range(32))))
+    engine = chat(key)
+    engine.model = lambda _: numpy.where(numpy.arange(1000) // 40 == 1, 0, -99).astype("float32")
+    assert found(key.public_half(), engine.run(engine.submit(seed=1), 390))
+    with pytest.raises(ValueError, match="public file"):
+        chat(key.public_half())
 
 
 def test_an_engine_that_could_not_keep_its_word_does_not_start(start):

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <flipmark_text.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
@@ -32,6 +33,12 @@ static void publish_key(wrap_control *control, const flipmark_key *key) {
   flipmark_key_export(key, control->key_text);
   control->key_number++;
   pthread_mutex_unlock(&control->key_lock);
+}
+
+flipmark_sampler_options control_options(const wrap_control *control) {
+  flipmark_sampler_options options = control->settings.options;
+  options.signer = flipmark_ed25519();
+  return options;
 }
 
 flipmark_status control_key(wrap_control *control, flipmark_key **key, uint64_t *number) {
@@ -90,9 +97,10 @@ static void note_hang_up(int signal_number) {
 
 static void read_key_again(wrap_control *control) {
   flipmark_key *key = NULL;
+  const flipmark_sampler_options options = control_options(control);
   const char *error = flipmark_key_load(control->settings.key_path, &key)
                           ? flipmark_last_error()
-                          : options_check(key, &control->settings.options);
+                          : options_check(key, &options);
   char message[1024];
   if (error) {
     snprintf(message, sizeof message, "keeping the old key: %s", error);

@@ -40,6 +40,8 @@ typedef struct {
 wrap_control *control_create(const wrap_settings *settings, const flipmark_key *key);
 wrap_control *control_join(const char *path);
 
+/* The settings' options, with this process's own signer. */
+flipmark_sampler_options control_options(const wrap_control *control);
 /* A copy of the current key, and its number. */
 flipmark_status control_key(wrap_control *control, flipmark_key **key, uint64_t *number);
 

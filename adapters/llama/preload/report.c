@@ -1,9 +1,10 @@
 #include "report.h"
 #include "process.h"
 
+#include <math.h>
 #include <stdio.h>
 
-static void add_receipt(audit_response *entry, const mark *response) {
+static flipmark_receipt add_receipt(audit_response *entry, const mark *response) {
   flipmark_receipt receipt = {.size = sizeof receipt};
   if (*response->error) entry->reason = response->error;
   if (flipmark_sampler_receipt(response->core, &receipt)) entry->reason = flipmark_last_error();
@@ -21,6 +22,7 @@ static void add_receipt(audit_response *entry, const mark *response) {
   entry->carried = receipt.tokens > written ? receipt.tokens - written : 0;
   entry->text = flipmark_sampler_text(response->core, &entry->length);
   entry->finish = response->stage == MARK_ENDED ? "end" : "cut";
+  return receipt;
 }
 
 void report_judge(report *self, const mark *response, audit_response request, llama_seq_id slot) {
@@ -28,7 +30,7 @@ void report_judge(report *self, const mark *response, audit_response request, ll
   *entry = request;
   entry->key = response->key;
   entry->payload = response->options.payload;
-  if (!entry->refused) add_receipt(entry, response);
+  flipmark_receipt receipt = entry->refused ? (flipmark_receipt){0} : add_receipt(entry, response);
   self->length = *process_control()->settings.log_path ? audit_line(entry, self->line) : 0;
 
   char place[32] = "", cost[96] = "";
@@ -36,6 +38,9 @@ void report_judge(report *self, const mark *response, audit_response request, ll
   if (entry->settings.ensure)
     snprintf(cost, sizeof cost, " moved=%zu nats_given_up=%.2f", entry->moved,
              entry->nats_given_up);
+  if (flipmark_key_describe(entry->key)->signs)
+    snprintf(cost, sizeof cost, " signatures=%zu signature_sent=%.2f", receipt.signatures,
+             floor(100 * receipt.signature_sent) / 100);
   snprintf(self->summary, sizeof self->summary,
            "result=%s key=%s%s tokens=%zu marked=%zu log10_p=%.2f%s%s%s",
            audit_result_name(audit_result_of(entry)), flipmark_key_describe(entry->key)->id, place,

@@ -175,7 +175,8 @@ struct llama_sampler *served_new(const struct llama_model *model) {
   self->model = model;
   self->settings = PLAIN_SETTINGS;
   self->drawn = LLAMA_TOKEN_NULL;
-  take_newest_key(self, &process_control()->settings.options);
+  const flipmark_sampler_options options = control_options(process_control());
+  take_newest_key(self, &options);
   return enlist(self);
 }
 

@@ -193,20 +193,38 @@ static void print_tokens(FILE *out, token_view view) {
   fputs("</div>\n", out);
 }
 
+/* A signature has spans, but no evidence word by word. */
+static void print_passages(FILE *out, const flipmark_finding *found, const stretch *marked,
+                           size_t count) {
+  size_t done = 0;
+  fputs("<div class=\"text\">", out);
+  for (const stretch *each = marked; each < marked + count; done = each++->end) {
+    print_escaped(out, found->text + done, each->start - done);
+    fputs("<mark>", out);
+    print_escaped(out, found->text + each->start, each->end - each->start);
+    fputs("</mark>", out);
+  }
+  print_escaped(out, found->text + done, found->length - done);
+  fputs("</div>\n", out);
+}
+
 static void print_details(FILE *out, const checked_item *checked) {
   const flipmark_finding *found = checked->finding;
   char explanation[FLIPMARK_FINDING_EXPLANATION_SIZE];
   flipmark_finding_explain(found, explanation);
   page_print_paragraph(out, explanation);
-  if (!found->result->evidence || !found->result->tokens) return;
+  const bool has_evidence = found->result->evidence && found->result->tokens;
+  if (!has_evidence && !(found->text && found->result->span_count)) return;
   size_t count;
   stretch *marked = marked_stretches(found, &count);
   token_view view = {&checked->item, found->result, marked, marked + count};
-  print_curve(out, view);
+  if (has_evidence) print_curve(out, view);
   if (found->text && holds_secret(found->text)) {
     page_print_paragraph(out, "The text holds a key's secret, so it is not shown.");
-  } else {
+  } else if (has_evidence) {
     print_tokens(out, view);
+  } else {
+    print_passages(out, found, marked, count);
   }
   free(marked);
 }

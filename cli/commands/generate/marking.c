@@ -3,6 +3,7 @@
 #include "output.h"
 
 #include <flipmark_llama.h>
+#include <flipmark_text.h>
 #include <options.h>
 #include <string.h>
 
@@ -27,6 +28,7 @@ bool marking_prepare(const arguments *given, flipmark_sampler_options *options,
     return false;
   }
 
+  options->signer = flipmark_ed25519();
   if (path) *key = load_key(path);
   if (path && !*key) return false;
   const char *error = options_check(*key, options);

@@ -9,9 +9,13 @@
 #include <time.h>
 #include <unistd.h>
 
-static const char advice[] =
-    "A mark needs choices: ask for a longer or more open answer, raise --temperature, or "
-    "use --ensure.";
+static const char *advice_for(const flipmark_key *key) {
+  if (flipmark_key_describe(key)->signs)
+    return "A whole signature takes about 1,500 tokens at temperature 1. Sign a shorter answer "
+           "with 'flipmark tag'.";
+  return "A mark needs choices: ask for a longer or more open answer, raise --temperature, or "
+         "use --ensure.";
+}
 
 static double seconds(void) {
   struct timespec now;
@@ -65,6 +69,10 @@ static void add_mark_fields(json_t *object, const job_settings *settings, const 
     json_object_update_new(
         judged, must_have(json_pack("{sIsf}", "moved", (json_int_t)receipt->moved, "nats_given_up",
                                     round(100 * receipt->nats_given_up) / 100)));
+  if (key && key->signs)
+    json_object_update_new(
+        judged, must_have(json_pack("{sIsf}", "signatures", (json_int_t)receipt->signatures,
+                                    "signature_sent", floor(100 * receipt->signature_sent) / 100)));
   json_object_update_new(
       object,
       must_have(json_pack("{ss?ss?soso}", "key", key ? key->id : NULL, "scheme",
@@ -106,13 +114,16 @@ static void print_receipt(const job_settings *settings, const answer *finished) 
   fprintf(stderr, "%s with key %s (%s): %zu of %zu tokens marked, log10 p = %.2f.\n",
           detectable ? "Detectable" : "NOT DETECTABLE", key->id, key->scheme, receipt->marked,
           receipt->tokens, receipt->log10_p);
+  if (key->signs)
+    fprintf(stderr, "Whole signatures: %zu. Of the next, %.0f%% was sent.\n", receipt->signatures,
+            floor(100 * receipt->signature_sent));
   if (receipt->tokens < finished->tokens.count)
     fprintf(stderr, "That leaves out %zu hidden tokens, such as reasoning.\n",
             finished->tokens.count - receipt->tokens);
   if (settings->sampler.ensure)
     fprintf(stderr, "To ensure the mark, %zu tokens were moved and %.1f nats given up.\n",
             receipt->moved, receipt->nats_given_up);
-  if (!detectable) fprintf(stderr, "%s\n", advice);
+  if (!detectable) fprintf(stderr, "%s\n", advice_for(settings->key));
 }
 
 static void print_finished(printer *self, const answer *finished) {
@@ -151,7 +162,7 @@ static void print_summary(const printer *self, size_t answered, size_t tokens) {
     fprintf(stderr, "Detectable with key %s: %zu.\n", flipmark_key_describe(key)->id,
             self->detectable);
   if (key && answered > self->detectable)
-    fprintf(stderr, "NOT DETECTABLE: %zu. %s\n", answered - self->detectable, advice);
+    fprintf(stderr, "NOT DETECTABLE: %zu. %s\n", answered - self->detectable, advice_for(key));
   if (self->failed) fprintf(stderr, "Failed, for the reasons above: %zu.\n", self->failed);
 }
 

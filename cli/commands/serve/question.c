@@ -29,9 +29,17 @@ const char *question_untestable(const question *asked, const document_item *inpu
                                  : "this detector takes token ids only";
 }
 
+/* Anyone with the public file could work these out, and without its spans the verdict would seem to
+ * stand for the whole text. */
+static bool has_only_signatures(const flipmark_result *result) {
+  for (size_t i = 0; i < result->found_count; i++)
+    if (!flipmark_key_describe(result->found[i]->key)->signs) return false;
+  return result->found_count;
+}
+
 void question_print_finding(FILE *out, const question *asked, const flipmark_finding *found) {
   if (found->result) metrics_count_verdict(found->result->verdict);
-  if (asked->is_operator || !found->result) {
+  if (asked->is_operator || !found->result || has_only_signatures(found->result)) {
     char *json = must_have(flipmark_finding_json(found));
     fwrite(json, 1, strlen(json) - 1, out);
     free(json);

@@ -1,9 +1,12 @@
 /* Keys and earlier reports lie in folders beside the texts, and are none of them. */
 #include "../input.h"
 
+#include <string.h>
+
 static bool is_key(const byte_stream *stream) {
   flipmark_key *key = NULL;
-  bool parses = stream->available < FLIPMARK_KEY_TEXT_SIZE && holds_secret(stream->next) &&
+  bool parses = stream->available < FLIPMARK_KEY_TEXT_SIZE &&
+                (holds_secret(stream->next) || strstr(stream->next, "public-key")) &&
                 flipmark_key_parse(stream->next, stream->available, &key) == FLIPMARK_OK;
   flipmark_key_free(key);
   return parses;

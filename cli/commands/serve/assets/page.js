@@ -122,6 +122,7 @@ function highlight(keys, text) {
 function describe(part, text) {
   const lines = (part.keys ?? []).map(describeKey);
   if (part.keys && !lines.length) lines.push(`p = ${pValue(part)}`);
+  if (part.scheme === "signature") lines.push("Only the signed passages are proven. The rest could be anyone's.");
   if (part.tag) lines.push(tags[part.tag]);
   if (!part.verdict) lines.push(sentence(part.error ?? part.skipped));
   const shown = make("div", `part ${kindOf(part)}`);
