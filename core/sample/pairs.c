@@ -49,14 +49,14 @@ void fm_score_pairs(const fm_backend *backend, const fm_units *units, uint32_t v
 
 /* Floors are taken from a ladder, since finding the k-th greatest value would cost as much as a
  * draw. */
-enum { RUNGS = 32 };
+enum { RUNGS = 32, MOST_LADDERS = 3 };
 
 typedef struct {
-  float peak, step;
+  float top, step;
 } ladder;
 
 static float rung_of(const ladder *floors, int rung) {
-  return floors->peak - floors->step * (float)rung;
+  return floors->top - floors->step * (float)rung;
 }
 
 /* The deepest rung that at most `most` of the values reach, or else 0. */
@@ -72,15 +72,15 @@ static int deepest_rung(const fm_backend *backend, const ladder *floors, int bel
   return rung;
 }
 
-void fm_find_candidates(const fm_backend *backend, const fm_row *row, float floor, uint32_t most,
-                        fm_candidates *found) {
-  const ladder floors = {row->peak, (row->peak - floor) / RUNGS};
+/* Takes the entries from the deepest rung that at most `most` reach, and returns that rung. */
+static int climb_down(const fm_backend *backend, const fm_row *row, const ladder *floors,
+                      float floor, uint32_t most, fm_candidates *found) {
   uint32_t indices[FM_SHORTLIST];
-  int rung = deepest_rung(backend, &floors, RUNGS, row->tops, row->groups, most);
+  int rung = deepest_rung(backend, floors, RUNGS, row->tops, row->groups, most);
   size_t count;
   /* It ends on the same rung however the row is laid out. */
   for (int shallow = 0, deep = rung + 1;; rung = (shallow + deep) / 2) {
-    float least = rung == RUNGS ? floor : rung_of(&floors, rung);
+    float least = rung == RUNGS ? floor : rung_of(floors, rung);
     count = backend->collect(row, least, row->peak, FM_SHORTLIST, found->values, indices);
     bool too_many = count > FM_SHORTLIST && rung, too_few = count <= most && deep - rung > 1;
     if (!too_many && !too_few) break;
@@ -88,13 +88,28 @@ void fm_find_candidates(const fm_backend *backend, const fm_row *row, float floo
   }
   count = MIN(count, FM_SHORTLIST);
   for (size_t i = count; i % 64; i++) found->values[i] = -INFINITY;
-  if (count > most) rung = deepest_rung(backend, &floors, rung, found->values, count, most);
-  float least = rung == RUNGS ? floor : rung_of(&floors, rung);
+  if (count > most) rung = deepest_rung(backend, floors, rung, found->values, count, most);
+  float least = rung == RUNGS ? floor : rung_of(floors, rung);
   found->edge = rung == RUNGS && count <= most ? -INFINITY : least;
   found->count = 0;
   for (size_t i = 0; i < count && found->count < most; i++) {
     found->values[found->count] = found->values[i];
     found->tokens[found->count] = fm_row_id(row, indices[i]);
     found->count += found->values[i] >= least;
+  }
+  return rung;
+}
+
+void fm_find_candidates(const fm_backend *backend, const fm_row *row, float floor, uint32_t most,
+                        fm_candidates *found) {
+  ladder floors = {row->peak, (row->peak - floor) / RUNGS};
+  int rung = climb_down(backend, row, &floors, floor, most, found);
+  /* A crowd may stand between two rungs, and then needs a finer ladder. */
+  for (int ladders = 1; ladders < MOST_LADDERS && rung < RUNGS && 2 * found->count < most;
+       ladders++) {
+    float below = rung_of(&floors, rung + 1);
+    floors = (ladder){rung_of(&floors, rung), floors.step / RUNGS};
+    rung = climb_down(backend, row, &floors, MAX(below, floor), most, found);
+    if (rung == RUNGS) found->edge = MAX(below, floor);
   }
 }

@@ -208,6 +208,24 @@ TEST(a_greedy_loop_is_left_at_once_but_a_run_of_blank_lines_is_not) {
   flipmark_key_free(key);
 }
 
+TEST(a_crowd_of_near_equals_is_a_choice_even_behind_a_leader) {
+  flipmark_key *key = key_of(0);
+  for (int lead = 0; lead < 2; lead++) {
+    flipmark_sampler *sampler = new_sampler(key, ensured(80, 0, 1));
+    rng random = {1};
+    for (size_t step = 0; step < 80; step++) {
+      float values[WORDS];
+      for (size_t i = 0; i < WORDS; i++) values[i] = 0.1F * (float)rng_uniform(&random);
+      values[rng_below(&random, WORDS)] += (float)lead;
+      flipmark_logits logits = dense(values, WORDS);
+      assert_ok(flipmark_sampler_sample(sampler, &logits, &(flipmark_token){0}));
+    }
+    assert_int_equal(receipt_of(sampler).verdict, FLIPMARK_MARKED);
+    flipmark_sampler_free(sampler);
+  }
+  flipmark_key_free(key);
+}
+
 TEST(other_keys_refuse_it_and_name_the_way_out) {
   flipmark_sampler *sampler;
   flipmark_sampler_options options = ensured(200, 0, 1);
@@ -236,6 +254,7 @@ int main(void) {
       cmocka_unit_test(greedy_answers_repeat_stay_within_the_depth_and_tell_their_cost),
       cmocka_unit_test(it_keeps_its_hands_off_what_has_one_right_form),
       cmocka_unit_test(a_greedy_loop_is_left_at_once_but_a_run_of_blank_lines_is_not),
+      cmocka_unit_test(a_crowd_of_near_equals_is_a_choice_even_behind_a_leader),
       cmocka_unit_test(other_keys_refuse_it_and_name_the_way_out),
   };
   int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -108,7 +108,7 @@ static double write_words(const flipmark_key *key, const flipmark_vocabulary *vo
   flipmark_logits logits = dense(values, TOY_VOCABULARY);
   assert_ok_at_last(flipmark_memory_new(&options.memory));
   assert_ok_at_last(flipmark_sampler_new(key, &options, &sampler));
-  for (size_t i = 20; i < LENGTH; i++) {
+  for (size_t i = 20; i < 120; i++) {
     if (i == 20 || i == 50) assert_ok_at_last(flipmark_sampler_reset(sampler));
     if (i == 20 || i == 50) assert_ok_at_last(flipmark_sampler_read_prompt(sampler, ids, i));
     toy_logits(&(rng){i << 32}, 6, values);

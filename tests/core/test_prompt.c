@@ -71,7 +71,7 @@ static size_t inherited(const flipmark_key *key, const chat *so_far, flipmark_me
 }
 
 TEST(many_short_calls_keep_the_evidence_of_one_long_one) {
-  enum { LENGTH = 240, KEYS = 8 };
+  enum { LENGTH = 240, KEYS = CASES(8) };
   for (size_t kind = 0; kind < KINDS; kind++) {
     double whole = 0, raw = 0, as_turn = 0;
     for (uint64_t seed = 0; seed < KEYS; seed++) {
@@ -93,6 +93,7 @@ TEST(many_short_calls_keep_the_evidence_of_one_long_one) {
       as_turn += last[1].log10_p;
       flipmark_key_free(key);
     }
+    if (KEYS == 1) continue; /* Too few to compare. */
     assert_between(whole / KEYS, -INFINITY, -6);
     assert_between(raw / whole, 0.8, 1.3);
     assert_between(as_turn / whole, 0.8, 1.3);

@@ -46,7 +46,7 @@ def examples_template(run, tmp_path_factory):
     synthid = {"keys": list(range(9)), "ngram_len": 5}
     put("generation_config.json", json.dumps({"watermarking_config": synthid}))
     put("engine.c", (TESTS.parent / "examples/mark_and_detect.c").read_text())
-    for name in ("CMakeLists.txt", "LICENSE", "cmake", "include", "core", "scripts"):
+    for name in ("CMakeLists.txt", "LICENSE", "audit", "cmake", "include", "core", "scripts"):
         (folder / name).symlink_to(TESTS.parent / name)
     return folder
 

@@ -36,12 +36,17 @@ def command_results(run, tmp_path):
     return results
 
 
-def assert_same(printed, result):
+def roughly(value):
     """The command prints 12 digits."""
-    fields = result.to_dict()
-    assert set(printed) - {"source"} == set(fields)
-    assert printed["spans"] == [pytest.approx(span, rel=1e-10) for span in fields.pop("spans")]
-    assert {name: printed[name] for name in fields} == pytest.approx(fields, rel=1e-10)
+    if isinstance(value, dict):
+        return {name: roughly(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [roughly(item) for item in value]
+    return pytest.approx(value, rel=1e-10) if isinstance(value, float) else value
+
+
+def assert_same(printed, result):
+    assert printed == roughly(result.to_dict()) | {"source": printed["source"]}
 
 
 @pytest.mark.parametrize("whole", [False, True])
