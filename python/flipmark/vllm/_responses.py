@@ -1,7 +1,7 @@
 """A worker's responses. vLLM names none of them, so they are known by their slots and tokens."""
 
 from collections import deque
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Self, TypeAlias
 
@@ -128,8 +128,9 @@ class Responses:
 def _fields_of(candidates: list[Response], output: Tokens) -> dict[str, Any]:
     response = max(reversed(candidates), key=lambda x: x.shared_with(output)).copy()
     response.follow(output)
-    fields = asdict(receipt := response.sampler.receipt())
-    del fields["verdict"]
+    receipt = response.sampler.receipt()
+    logged = ("tokens", "marked", "scored", "log10_p", "moved", "nats_given_up")
+    fields = {name: getattr(receipt, name) for name in logged}
     has_text = response.options.vocabulary is not None
     return fields | {
         "detectable": bool(receipt),
