@@ -31,8 +31,8 @@ arm64)
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
     -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64 \
     -DFLIPMARK_COMMAND=OFF -DFLIPMARK_TESTS=ON
-  cmake --build "$folder" --target test_vectors test_full_scan test_engines
-  ctest --test-dir "$folder" -R 'vectors|full_scan|engines' --output-on-failure --parallel 2
+  cmake --build "$folder" --target test_vectors test_full_scan test_engines test_words
+  ctest --test-dir "$folder" -R 'vectors|full_scan|engines|test_words' --output-on-failure --parallel 2
   ;;
 *) exit 2 ;;
 esac
