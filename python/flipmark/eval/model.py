@@ -22,7 +22,9 @@ def _fastest_type(device: torch.device) -> Any:
         return "auto"
     # Without these instructions bfloat16 is emulated, and far slower than float32.
     features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return torch.bfloat16 if features.get("avx512_bf16") else torch.float32
+    # oneDNN may have been told to keep to older instructions than the CPU has.
+    is_native = features.get("avx512_bf16") and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return torch.bfloat16 if is_native else torch.float32
 
 
 def _cache_bytes(config: Any) -> int:
