@@ -36,11 +36,11 @@ BLAKE3_INLINE void blake3_mix(BLAKE3_WORD v[16], int column, int slant, BLAKE3_W
   v[fourth] = d;
 }
 
-/* Writes the 64 bytes of output at each of one or two counters, for a message of `length` words and
- * then zeros. One compression is a long chain of dependent steps, so two take little longer. */
-BLAKE3_INLINE void blake3_compress(const BLAKE3_WORD key[8], const BLAKE3_WORD message[16],
-                                   unsigned length, int ways, const BLAKE3_WORD *counters,
-                                   BLAKE3_WORD *out) {
+/* Writes 64 bytes of output for each of one or two ways, whose messages are `length` words and then
+ * zeros. One compression is a long chain of dependent steps, so two take little longer. */
+BLAKE3_INLINE void blake3_compress_each(const BLAKE3_WORD *const *keys,
+                                        const BLAKE3_WORD *const *messages, unsigned length,
+                                        int ways, const BLAKE3_WORD *counters, BLAKE3_WORD *out) {
   enum { CHUNK_START = 1, CHUNK_END = 2, ROOT = 8, KEYED_HASH = 16 };
   static const unsigned char schedule[7][16] = {
       {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
@@ -54,7 +54,7 @@ BLAKE3_INLINE void blake3_compress(const BLAKE3_WORD key[8], const BLAKE3_WORD m
   BLAKE3_WORD states[2][16];
   BLAKE3_UNROLL for (int way = 0; way < ways; way++) {
     BLAKE3_WORD *v = states[way];
-    BLAKE3_UNROLL for (int i = 0; i < 8; i++) v[i] = key[i];
+    BLAKE3_UNROLL for (int i = 0; i < 8; i++) v[i] = keys[way][i];
     v[8] = zero + 0x6A09E667U;
     v[9] = zero + 0xBB67AE85U;
     v[10] = zero + 0x3C6EF372U;
@@ -67,13 +67,21 @@ BLAKE3_INLINE void blake3_compress(const BLAKE3_WORD key[8], const BLAKE3_WORD m
   BLAKE3_UNROLL for (int half = 0; half < 14; half++) {
     const unsigned char *order = schedule[half / 2] + half % 2 * 8;
     BLAKE3_UNROLL for (int way = 0; way < ways; way++) {
-      BLAKE3_UNROLL for (int i = 0; i < 4; i++) blake3_mix(states[way], i, half % 2, message[order[2 * i]], message[order[2 * i + 1]]);
+      BLAKE3_UNROLL for (int i = 0; i < 4; i++) blake3_mix(states[way], i, half % 2, messages[way][order[2 * i]], messages[way][order[2 * i + 1]]);
     }
   }
   BLAKE3_UNROLL for (int way = 0; way < ways; way++) {
     BLAKE3_UNROLL for (int i = 0; i < 8; i++) {
       out[16 * way + i] = states[way][i] ^ states[way][i + 8];
-      out[16 * way + i + 8] = states[way][i + 8] ^ key[i];
+      out[16 * way + i + 8] = states[way][i + 8] ^ keys[way][i];
     }
   }
+}
+
+/* The same, at one or two counters of one stream. */
+BLAKE3_INLINE void blake3_compress(const BLAKE3_WORD key[8], const BLAKE3_WORD message[16],
+                                   unsigned length, int ways, const BLAKE3_WORD *counters,
+                                   BLAKE3_WORD *out) {
+  const BLAKE3_WORD *const keys[2] = {key, key}, *const messages[2] = {message, message};
+  blake3_compress_each(keys, messages, length, ways, counters, out);
 }
