@@ -1,6 +1,7 @@
 # Every target installs what it needs into .env, from conda-forge.
 ENV := $(CURDIR)/.env
 MODEL := .cache/SmolLM2-135M-Instruct.gguf
+TUNED := $(ENV)/.llama-tuned
 export PATH := $(ENV)/bin:$(PATH)
 
 CONFIGURE = cmake -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) --log-level=WARNING
@@ -8,16 +9,18 @@ STRICT = -DFLIPMARK_TESTS=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
 QUICK = -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS_RELEASE=-O1
 # Older releases of ThreadSanitizer cannot start where addresses are widely randomized.
 UNDER_TSAN = FLIPMARK_BUILD=build/threaded TSAN_OPTIONS=halt_on_error=1 setarch -R
+SIDE_BY_SIDE = $(MAKE) --jobs=2 --no-print-directory
 PIP_INSTALL = $(ENV)/bin/python -m pip install --quiet --root-user-action=ignore
 SOURCES = $(shell git ls-files '*.c' '*.cc' '*.cpp' '*.cu' '*.cuh' '*.h')
 
 .PHONY: all demo install strict sanitized threaded package wheel test fuzz lint format bench clean
 
-all: $(ENV)/.build-ready
+all: $(ENV)/.build-ready $(TUNED)
 	$(CONFIGURE) -B build
 	cmake --build build
 
-demo: all $(MODEL)
+demo: $(ENV)/.build-ready
+	+$(SIDE_BY_SIDE) all $(MODEL)
 	@scripts/demo.sh build/flipmark $(MODEL)
 
 PREFIX ?= /usr/local
@@ -46,8 +49,9 @@ TEST_PARTS = $(addprefix test-,product engines sanitized core threaded)
 ENGINE_SUITES = $(addprefix tests/,engines eval gpu ray vllm vllm_server)
 .PHONY: $(TEST_PARTS)
 
-test: strict sanitized threaded package $(MODEL)
-	$(MAKE) --jobs=2 --output-sync --no-print-directory $(TEST_PARTS)
+test: strict sanitized threaded
+	+$(SIDE_BY_SIDE) $(TUNED) package $(MODEL)
+	+$(SIDE_BY_SIDE) --output-sync $(TEST_PARTS)
 
 test-product:
 	python -m pytest tests $(addprefix --ignore=,$(ENGINE_SUITES))
@@ -83,7 +87,7 @@ format: $(ENV)/.test-ready
 	clang-format -i $(SOURCES)
 	ruff format .
 
-bench: strict package $(MODEL)
+bench: strict package $(TUNED) $(MODEL)
 	bench/run.sh
 
 clean:
@@ -100,6 +104,10 @@ $(ENV)/.build-ready: environment.yml requirements-build.txt
 
 $(ENV)/.test-ready: environment.yml environment-test.yml requirements-build.txt requirements-test.txt
 	$(install_packages)
+
+$(TUNED): environment.yml $(wildcard scripts/ggml/*) | $(ENV)/.build-ready
+	scripts/ggml/tune.sh $(ENV)
+	touch $@
 
 .cache/%.gguf: | $(ENV)/.build-ready
 	python scripts/convert_model.py HuggingFaceTB/$* $@

@@ -6,11 +6,19 @@ import json
 import pytest
 
 PROMPT = "Invent a strange animal, and describe it."
-
-
-@pytest.fixture(scope="module")
-def answer(run, key, gguf_model):
-    return run("generate", "-k", key, "-m", gguf_model, "--seed", 1, "-n", 70, PROMPT).stdout
+# What the model wrote to it under the two keys. Each kind of CPU would write something else.
+ANSWER = (
+    "The museum's newest addition is indeed a creature that has sparked a bit of a rumor and "
+    "debate among its visitors. It's a rare and unusual creature that appears to be a gelatinous, "
+    'three-armed fish with a penchant for eating mice. The creature\'s name, "Mermaid Man," is a '
+    "play on the fact that some"
+)
+WORD_ANSWER = (
+    "I have a specimen that I believe is an unusual creature. It is an animal known as a "
+    '"shadow bird," also known as a "venom-griffish" or simply "venom." It is a fish-like creature '
+    "with a body that resembles a shadow or a shadowy shadow. Its distinctive features include a "
+    "long,"
+)
 
 
 @pytest.fixture
@@ -24,26 +32,25 @@ def results(run, key, gguf_model):
     return detect_with_model
 
 
-def test_a_model_adds_evidence_and_the_prompt_adds_more(results, run, key, answer, tmp_path):
-    plain = run("detect", "-k", key, "--json", "--alpha", 0.5, "-", input=answer).stdout
-    rows = [{"text": answer}, {"text": answer, "prompt": PROMPT}, {"text": answer, "prompt": None}]
+def test_a_model_adds_evidence_and_the_prompt_adds_more(results, run, key, tmp_path):
+    plain = run("detect", "-k", key, "--json", "--alpha", 0.5, "-", input=ANSWER).stdout
+    rows = [{"text": ANSWER}, {"text": ANSWER, "prompt": PROMPT}, {"text": ANSWER, "prompt": None}]
     neutral, prompted, again = results("-", input="".join(json.dumps(row) + "\n" for row in rows))
     assert prompted["log10_p"] < neutral["log10_p"] < json.loads(plain)["log10_p"]
     assert again["log10_p"] == neutral["log10_p"]
 
     with open(tmp_path / "rows.csv", "w", newline="") as file:
-        csv.writer(file).writerows([["Prompt", "text"], [PROMPT, answer]])
+        csv.writer(file).writerows([["Prompt", "text"], [PROMPT, ANSWER]])
     (in_column,) = results(tmp_path / "rows.csv")
-    (by_option,) = results("--prompt", PROMPT, "--html", tmp_path / "page.html", "-", input=answer)
+    (by_option,) = results("--prompt", PROMPT, "--html", tmp_path / "page.html", "-", input=ANSWER)
     assert in_column["log10_p"] == by_option["log10_p"] == prompted["log10_p"]
     assert "A model helped" in (tmp_path / "page.html").read_text()
 
 
 def test_a_model_helps_a_word_key_on_a_reformatted_text(run, make_key, gguf_model):
     key = make_key(words=True)
-    answer = run("generate", "-k", key, "-m", gguf_model, "--seed", 1, "-n", 70, PROMPT).stdout
     settings = ["detect", "-k", key, "--json", "--alpha", 0.5]
-    text = answer.replace(". ", ".\n")
+    text = WORD_ANSWER.replace(". ", ".\n")
     plain = json.loads(run(*settings, "-", input=text).stdout)
     helped = json.loads(run(*settings, "-m", gguf_model, "-", input=text).stdout)
     assert helped["log10_p"] < plain["log10_p"] - 1

@@ -24,13 +24,15 @@ def server(serve, key, toy):
 
 def test_real_model_streams_a_marked_answer_and_obeys_a_schema(serve, key, gguf_model, detect):
     with serve(key, "-m", gguf_model) as server:
-        chunks = server.chat("Tell a story.", max_tokens=120, stream=True, seed=1, temperature=1)
+        # Each kind of CPU writes another story, and these settings leave any of them a clear mark.
+        hot, free = {"seed": 1, "temperature": 1.5}, {"ignore_eos": True, "min_p": 0}
+        chunks = server.chat("Tell a story.", max_tokens=120, stream=True, extra=free, **hot)
         text = "".join(chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices)
         detect(key, text)
         assert server.receipt()["result"] == "detectable"
 
         # The toy model is so flat that this sampler would leave it one token.
-        text, receipt = server.answer("Tell a story.", extra={"mirostat": 1}, seed=1, temperature=1)
+        text, receipt = server.answer("Tell a story.", extra=free | {"mirostat": 1}, **hot)
         assert receipt["result"] == "detectable"
         detect(key, text)
 
