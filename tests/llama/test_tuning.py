@@ -1,4 +1,4 @@
-"""The environment's llama.cpp uses this CPU's instructions, and still runs on a CPU without them."""
+"""The environment's llama.cpp uses this CPU's instructions, and still runs without them."""
 
 import os
 import subprocess
