@@ -1,8 +1,9 @@
 """Builds the benchmarks' corpora from Debian packages, as JSON Lines with a `text` field.
 
 corpus.jsonl is English: two dictionaries and the Python and Linux manuals. corpus-languages.jsonl
-is the Debian Administrator's Handbook and some manual pages, in other languages. No paragraph
-comes twice.
+is the Debian Administrator's Handbook and some manual pages, in other languages.
+corpus-code.jsonl is from the standard libraries of Python, Go, Rust and C++. No paragraph comes
+twice.
 """
 
 import gzip
@@ -20,10 +21,18 @@ DOCUMENT_BYTES = 4000
 DICTIONARY_BYTES = 10_000_000
 PACKAGES = ["dict-gcide", "dict-wn", "python3.11-doc", "linux-doc-6.1", "debian-handbook"]
 TRANSLATED_MANUALS = ["manpages-ru", "manpages-ja", "manpages-zh", "manpages-de", "manpages-fr"]
+LIBRARY_BYTES = 6_000_000
+LIBRARIES = {
+    "libpython3.11-stdlib": "lib/python3.11/**/*.py",
+    "golang-1.19-src": "share/go-1.19/src/**/*.go",
+    "rust-src": "src/rustc-*/library/**/*.rs",
+    "libstdc++-12-dev": "include/c++/**/*.h",
+}
 
 
 def unpack(folder: Path) -> Path:
-    subprocess.run(["apt-get", "download", *PACKAGES, *TRANSLATED_MANUALS], cwd=folder, check=True)
+    packages = [*PACKAGES, *TRANSLATED_MANUALS, *LIBRARIES]
+    subprocess.run(["apt-get", "download", *packages], cwd=folder, check=True)
     for package in folder.glob("*.deb"):
         subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
     return folder / "usr/share"
@@ -64,6 +73,13 @@ def other_languages(share: Path) -> Iterator[str]:
                 yield re.sub(r"\\f[BIRP]|\\[&,/]|\\(?=-)", "", source).strip()
 
 
+def code(share: Path) -> Iterator[str]:
+    for pattern in LIBRARIES.values():
+        paths = files(share.parent, pattern)
+        random.Random(0).shuffle(paths)
+        yield from "\n".join(map(read, paths))[:LIBRARY_BYTES].split("\n\n")
+
+
 def write(path: Path, paragraphs: Iterable[str]) -> None:
     documents = [""]
     for paragraph in dict.fromkeys(filter(str.strip, paragraphs)):
@@ -78,7 +94,11 @@ def write(path: Path, paragraphs: Iterable[str]) -> None:
 
 
 def main(cache: Path) -> None:
-    corpora = {cache / "corpus.jsonl": english, cache / "corpus-languages.jsonl": other_languages}
+    corpora = {
+        cache / "corpus.jsonl": english,
+        cache / "corpus-languages.jsonl": other_languages,
+        cache / "corpus-code.jsonl": code,
+    }
     if all(path.exists() for path in corpora):
         return
     cache.mkdir(exist_ok=True)
