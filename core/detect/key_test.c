@@ -36,7 +36,7 @@ void fm_key_test_set_text(fm_key_test *test, const flipmark_token *ids, size_t c
 
 static flipmark_status find_repeats(fm_key_test *test, size_t width, uint64_t salt,
                                     uint32_t *earlier) {
-  fm_runs runs = {test->ids, test->count, width, true, salt, test->progress};
+  fm_runs runs = {test->ids, test->count, width, true, salt, test->progress, test->backend};
   return fm_find_repeats(&runs, &test->sums, test->firsts.data, &test->distinct, earlier);
 }
 

@@ -8,7 +8,8 @@ static flipmark_status list_contexts(fm_key_test *test, const flipmark_key *key,
   if (test->count <= context) return FLIPMARK_OK;
   uint32_t *list = (uint32_t *)test->firsts.data + test->distinct;
   uint32_t *earlier = history && test->count > history ? test->earlier.data : NULL;
-  fm_runs runs = {test->ids, test->count - 1, context, false, key->salt, test->progress};
+  fm_runs runs = {test->ids, test->count - 1, context,      false,
+                  key->salt, test->progress,  test->backend};
   TRY(fm_find_repeats(&runs, &test->sums, list, &found, earlier));
   if (earlier) {
     found = 0;
@@ -28,7 +29,7 @@ static flipmark_status set_echoes_apart(fm_key_test *test, const flipmark_key *k
   fm_scoring how = fm_scoring_of(key, 0);
   name_noise(&how, test->ids, firsts, test->distinct, names);
   size_t kept_count;
-  fm_runs runs = {names, test->distinct, 1, false, key->salt, test->progress};
+  fm_runs runs = {names, test->distinct, 1, false, key->salt, test->progress, test->backend};
   TRY(fm_find_repeats(&runs, &test->sums, kept, &kept_count, NULL));
   if (kept_count == test->distinct) return FLIPMARK_OK;
   for (size_t i = 0, next = 0; i < test->distinct; i++) {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "detect/progress.h"
-
-#define FM_NEVER UINT32_MAX
+#include "simd/backend.h"
 
 typedef struct {
   const flipmark_token *ids;
@@ -11,6 +10,7 @@ typedef struct {
   bool are_pairs; /* Of a run's last id, only the bits of a token then count: a word's stem. */
   uint64_t salt;
   fm_progress *progress;
+  const fm_backend *backend;
 } fm_runs;
 
 /* Looks at the run of `width` ids that ends with each position from width - 1 on. Lists in `firsts`

@@ -67,6 +67,7 @@ INLINE words load_bytes(const uint8_t *from) {
 }
 
 INLINE unsigned top_bits(words v) { return (unsigned)_mm256_movemask_ps((floats)v); }
+INLINE uint64_t top_bits_of_octets(octets v) { return (uint32_t)_mm256_movemask_epi8((__m256i)v); }
 
 /* For each choice of lanes, their numbers in order, a byte each. */
 #define PLACE(m, lane) ((((m) >> (lane)) & 1ULL) * (lane) << 8 * __builtin_popcount((m) % (1 << (lane))))

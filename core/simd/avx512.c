@@ -37,6 +37,7 @@ INLINE words load_bytes(const uint8_t *from) {
 }
 
 INLINE unsigned top_bits(words v) { return _mm512_movepi32_mask((__m512i)v); }
+INLINE uint64_t top_bits_of_octets(octets v) { return _mm512_movepi8_mask((__m512i)v); }
 
 INLINE size_t store_chosen(uint32_t *to, words v, unsigned chosen) {
   _mm512_storeu_si512(to, _mm512_mask_compress_epi32((__m512i)v, (__mmask16)chosen, (__m512i)v));

@@ -3,6 +3,7 @@
 
 #include "noise/imported.h"
 #include "simd/bets.h"
+#include "simd/runs.h"
 #include "simd/text.h"
 
 /* ---- Reading a row ---- */
@@ -114,6 +115,7 @@ typedef struct {
   void (*paint)(const fm_stream *stream, uint32_t limit, const uint32_t *blocks, size_t count,
                 uint64_t *masks);
 
+  fm_run_adder *add_runs;
   fm_scorer *score_race, *score_green, *score_digits, *score_philox, *score_murmur,
       *score_hashed_layers, *score_table_layers;
   fm_noise_namer *name_murmur_noise;
@@ -129,6 +131,7 @@ typedef struct {
   fm_byte_counter *count_bytes;
   fm_sparse_decoder *decode_beyond_ascii;
   fm_trait_counter *count_traits;
+  fm_line_scanner *scan_lines;
   fm_letter_folder *fold_letters;
   fm_word_namer *name_words;
 } fm_backend;

@@ -10,7 +10,9 @@
 #include "simd/body_census.h"
 #include "simd/body_gumbels.h"
 #include "simd/body_layers.h"
+#include "simd/body_lines.h"
 #include "simd/body_race.h"
+#include "simd/body_repeats.h"
 #include "simd/body_rows.h"
 #include "simd/body_scores.h"
 #include "simd/body_words.h"
@@ -32,8 +34,10 @@
       .count_bytes = count_bytes,                                                                  \
       .decode_beyond_ascii = decode_beyond_ascii,                                                  \
       .count_traits = count_traits,                                                                \
+      .scan_lines = scan_lines,                                                                    \
       .fold_letters = fold_letters,                                                                \
       .name_words = name_words,                                                                    \
+      .add_runs = add_runs,                                                                        \
       .score_race = score_race,                                                                    \
       .score_green = score_green,                                                                  \
       .score_digits = score_digits,                                                                \

@@ -3,7 +3,6 @@
 
 #include "simd/body_text.h"
 
-typedef uint8_t octets __attribute__((vector_size(4 * LANES)));
 _Static_assert(FM_TEXT_PIECE / sizeof(octets) <= UINT8_MAX, "a byte must hold a piece's count");
 
 INLINE size_t sum_of_lanes(ints counts) {

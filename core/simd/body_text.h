@@ -1,4 +1,4 @@
-/* UTF-8 as vectors of code points. A back end may replace the three operations at the top. */
+/* UTF-8 as vectors of code points. A back end may replace the four operations at the top. */
 #pragma once
 
 #ifndef HAS_TEXT_OPERATIONS
@@ -8,6 +8,11 @@ INLINE words load_bytes(const uint8_t *from) { return (words){from[0], from[1], 
 INLINE unsigned top_bits(words v) {
   v = v >> 31 << (words){0, 1, 2, 3};
   return v[0] | v[1] | v[2] | v[3];
+}
+
+INLINE uint64_t top_bits_of_octets(octets v) {
+  long_words gathered = ((long_words)v & 0x8080808080808080U) * 0x0002040810204081U >> 56;
+  return gathered[0] | gathered[1] << 8;
 }
 
 /* Stores the chosen lanes side by side, and may spoil the rest of a vector's room. */

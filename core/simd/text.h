@@ -36,6 +36,25 @@ typedef struct {
 typedef uint32_t fm_trait_counter(const uint32_t *codes, size_t count, fm_trait_counts *counts,
                                   uint32_t *traits);
 
+typedef struct {
+  uint32_t start, quote_end; /* A reply's quoting lies between these. */
+  uint32_t body, body_end;   /* Without the blanks at either end. */
+  uint32_t end;              /* At the newline. */
+  uint32_t wide_gap;         /* Past the indent, no tab or second blank comes before this. */
+  uint32_t signs;            /* Those that are common in code: ( [ { < = _ */
+  uint32_t continuations;    /* The bytes that start no character. */
+  bool fenced;               /* It is in a block of code, or one of its fences. */
+  bool is_item;              /* It starts with a list's marker. */
+} fm_line;
+
+enum { FM_MOST_LINES = 512 };
+
+/* Writes the lines from the one at `start` on, and returns their number. `room` is FM_MOST_LINES at
+ * most. It knows nothing of quoting, fences, lists, the blanks at a line's end or an indent's past
+ * the 64th. */
+typedef size_t fm_line_scanner(const char *text, size_t start, size_t length, size_t room,
+                               fm_line *lines);
+
 /* A letter is its code point, with these flags. */
 #define FM_AFTER_BREAK 0x80000000U
 #define FM_UNSPACED 0x40000000U

@@ -1,38 +1,27 @@
 /* The lines of a text, as the menders of its layout see them. */
 #pragma once
 
-#include "base.h"
+#include "simd/backend.h"
 
+/* Most texts' lines all fit, and are then found once, however many menders go through them. */
 typedef struct {
-  size_t start, quote_end; /* A reply's quoting lies between these. */
-  size_t body, body_end;   /* Without the blanks at either end. */
-  size_t end;              /* At the newline. */
-  char fence;              /* That of the block of code which is open after this line, or 0. */
-  bool fenced;             /* It is in such a block, or one of its fences. */
-} fm_line;
-
-/* A line is too short for a back end's call to pay, and every CPU has vectors of this size. */
-typedef int8_t fm_sixteen __attribute__((vector_size(16)));
-
-static inline fm_sixteen fm_load_sixteen(const void *from) {
-  fm_sixteen bytes;
-  memcpy(&bytes, from, sizeof bytes);
-  return bytes;
-}
-
-/* The sum must be under 256. */
-static inline uint8_t fm_sum_sixteen(fm_sixteen bytes) {
-  uint64_t halves[2];
-  memcpy(halves, &bytes, sizeof halves);
-  return (uint8_t)((halves[0] + halves[1]) * (UINT64_MAX / 255) >> 56);
-}
+  const fm_backend *backend;
+  const char *text;
+  size_t length;
+  char fence; /* That of the block of code which is open after the last line kept, or 0. */
+  size_t count;
+  fm_line kept[FM_MOST_LINES];
+} fm_lines;
 
 static inline bool fm_is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 static inline size_t fm_indent_of(const fm_line *line) { return line->body - line->quote_end; }
 static inline bool fm_is_empty(const fm_line *line) { return line->body == line->body_end; }
 
-fm_line fm_first_line(const char *text, size_t length);
-/* Returns false if the line is the last. `next` may be the line itself. */
-bool fm_next_line(const char *text, size_t length, const fm_line *line, fm_line *next);
-/* Whether it starts with a list's marker. */
-bool fm_starts_an_item(const char *text, const fm_line *line);
+void fm_lines_start(fm_lines *lines, const fm_backend *backend, const char *text, size_t length);
+__attribute__((returns_nonnull)) const fm_line *fm_first_line(fm_lines *lines);
+const fm_line *fm_find_more_lines(fm_lines *lines);
+
+/* NULL after the last. Otherwise `line` may move, but it lies just before the one returned. */
+static inline const fm_line *fm_next_line(fm_lines *lines, const fm_line *line) {
+  return line + 1 < lines->kept + lines->count ? line + 1 : fm_find_more_lines(lines);
+}

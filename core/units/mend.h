@@ -4,6 +4,7 @@
 
 #include "units/census.h"
 #include "units/copy.h"
+#include "units/lines.h"
 
 /* A byte-order mark, and Windows line ends if it has no others. */
 flipmark_status fm_mend_file_format(const fm_census *census, fm_copy *copy);
@@ -15,9 +16,12 @@ flipmark_status fm_mend_typesetting(const fm_census *census, fm_copy *copy);
 flipmark_status fm_mend_twins(const fm_census *census, fm_copy *copy);
 /* Accents and Hangul that were saved in pieces. */
 flipmark_status fm_mend_decomposed(const fm_census *census, fm_copy *copy);
-/* Runs of spaces and tabs between words, as in justified text. */
-flipmark_status fm_mend_gaps(const fm_census *census, fm_copy *copy);
-/* Lines that a mail client or a PDF has broken, their margin, and a reply's quoting. */
-flipmark_status fm_mend_wrapping(const fm_census *census, fm_copy *copy);
 /* Only the words that a line's end has broken, which is all of wrapping that a word key sees. */
 flipmark_status fm_mend_hyphenation(const fm_census *census, fm_copy *copy);
+
+/* ---- These go by the lines of the copy's original, and not by the census ---- */
+
+/* Runs of spaces and tabs between words, as in justified text. */
+flipmark_status fm_mend_gaps(fm_lines *lines, fm_copy *copy);
+/* Lines that a mail client or a PDF has broken, their margin, and a reply's quoting. */
+flipmark_status fm_mend_wrapping(fm_lines *lines, fm_copy *copy);

@@ -1,4 +1,3 @@
-#include "units/lines.h"
 #include "units/mend.h"
 #include "units/unicode.h"
 
@@ -18,15 +17,23 @@ static gap next_gap(const char *text, const fm_line *line, size_t at) {
   return found;
 }
 
-/* Whether a tab, or two spaces, start in these sixteen bytes. It reads one more. */
+/* Whether a tab, or two blanks, start in these sixteen bytes. It reads one more. A line is too
+ * short for a back end's call to pay, and every CPU has vectors of this size. */
 static bool starts_a_wide_gap(const char *text) {
-  fm_sixteen here = fm_load_sixteen(text), next = fm_load_sixteen(text + 1);
-  return fm_sum_sixteen(-(((here == ' ') & ((next == ' ') | (next == '\t'))) | (here == '\t')));
+  int8_t __attribute__((vector_size(16))) here, next;
+  memcpy(&here, text, sizeof here);
+  memcpy(&next, text + 1, sizeof next);
+  here = ((here == ' ') & ((next == ' ') | (next == '\t'))) | (here == '\t');
+  uint64_t halves[2];
+  memcpy(halves, &here, sizeof halves);
+  return halves[0] | halves[1];
 }
 
-/* The same, but it may pass over single spaces. */
-static gap next_notable_gap(const char *text, const fm_line *line, size_t at) {
-  const size_t end = line->body_end, step = sizeof(fm_sixteen);
+/* The same as next_gap, but it may pass over single spaces. */
+static inline gap next_notable_gap(const char *text, const fm_line *line, size_t at) {
+  const size_t end = line->body_end, step = 16;
+  if (line->wide_gap >= end) return (gap){end, end};
+  if (at < line->wide_gap) at = line->wide_gap - 1;
   while (at + step < end && !starts_a_wide_gap(text + at)) at += step;
   if (at + step >= end && end - line->body > step && !starts_a_wide_gap(text + end - step - 1))
     return (gap){end, end};
@@ -44,7 +51,7 @@ static bool is_padding(const char *text, const fm_line *line, gap each) {
   if (!is_wide(text, each) || fm_is_one_of((unsigned char)text[each.end], "|#/=:-\\<>"))
     return false;
   if (text[line->body] == '|' && text[each.start - 1] == '|') return false;
-  return each.start - line->body > 3 || !fm_starts_an_item(text, line);
+  return each.start - line->body > 3 || !line->is_item;
 }
 
 static size_t greatest_divisor(size_t a, size_t b) {
@@ -63,31 +70,39 @@ typedef struct {
   bool python_indents; /* The first block under a colon is indented as it was written. */
 } survey;
 
-static survey take_survey(const char *text, size_t length) {
-  survey found = {0};
+static bool is_multiplied(const survey *found) {
+  return found->unit > 1 || (found->unit && !found->has_spaces);
+}
+
+/* The first single space settles it, and the indents then do not matter. */
+static void seek_unit(fm_lines *lines, survey *found) {
+  const char *text = lines->text;
   bool under_colon = false;
-  fm_line line = fm_first_line(text, length);
-  do {
-    if (fm_is_empty(&line)) continue;
-    if (found.indent_unit != 1)
-      found.indent_unit = greatest_divisor(found.indent_unit, fm_indent_of(&line));
-    found.python_indents |=
-        under_colon && fm_indent_of(&line) == USUAL_INDENT && !fm_starts_an_item(text, &line);
-    under_colon = !fm_indent_of(&line) && text[line.body_end - 1] == ':';
-    found.padded_ends += !line.fenced && line.end - line.body_end > MARKDOWN_BREAK;
-    for (gap each = {.end = line.body};;) {
-      bool is_settled = found.unit == 1 && found.has_spaces;
-      if (is_settled && (line.fenced || found.in_sentences >= MANY)) break;
-      each = is_settled ? next_notable_gap(text, &line, each.end) : next_gap(text, &line, each.end);
-      if (!width_of(each)) break;
-      if (found.unit != 1) found.unit = greatest_divisor(found.unit, width_of(each));
-      found.has_spaces |= text[each.start] == ' ';
-      if (line.fenced || !is_padding(text, &line, each)) continue;
-      found.padded++;
-      found.in_sentences += !fm_is_one_of((unsigned char)text[each.start - 1], ".!?:\")");
+  for (const fm_line *line = fm_first_line(lines); line; line = fm_next_line(lines, line)) {
+    if (fm_is_empty(line)) continue;
+    found->indent_unit = greatest_divisor(found->indent_unit, fm_indent_of(line));
+    found->python_indents |= under_colon && fm_indent_of(line) == USUAL_INDENT && !line->is_item;
+    under_colon = !fm_indent_of(line) && text[line->body_end - 1] == ':';
+    for (gap each = {.end = line->body}; width_of(each = next_gap(text, line, each.end));) {
+      found->unit = greatest_divisor(found->unit, width_of(each));
+      found->has_spaces |= text[each.start] == ' ';
+      if (!is_multiplied(found)) return;
     }
-  } while (fm_next_line(text, length, &line, &line));
-  return found;
+  }
+}
+
+static void count_padding(fm_lines *lines, survey *found) {
+  const char *text = lines->text;
+  for (const fm_line *line = fm_first_line(lines); line; line = fm_next_line(lines, line)) {
+    if (line->wide_gap == line->end || line->fenced || fm_is_empty(line)) continue;
+    found->padded_ends += line->end - line->body_end > MARKDOWN_BREAK;
+    for (gap each = {.end = line->body};
+         found->in_sentences < MANY && width_of(each = next_notable_gap(text, line, each.end));) {
+      if (!is_padding(text, line, each)) continue;
+      found->padded++;
+      found->in_sentences += !fm_is_one_of((unsigned char)text[each.start - 1], ".!?:\")");
+    }
+  }
 }
 
 static flipmark_status set_spaces(fm_copy *copy, gap each, size_t count) {
@@ -126,15 +141,14 @@ static flipmark_status close_gaps(const survey *found, const fm_line *line, fm_c
                     0);
 }
 
-flipmark_status fm_mend_gaps(const fm_census *census, fm_copy *copy) {
-  if (!census->wide_gaps) return FLIPMARK_OK;
-  const char *text = copy->original;
-  survey found = take_survey(text, copy->original_length);
-  bool multiplied = found.unit > 1 || (found.unit && !found.has_spaces);
+flipmark_status fm_mend_gaps(fm_lines *lines, fm_copy *copy) {
+  survey found = {0};
+  seek_unit(lines, &found);
+  count_padding(lines, &found);
+  bool multiplied = is_multiplied(&found);
   if (!multiplied && found.padded < SEVERAL && found.padded_ends < SEVERAL) return FLIPMARK_OK;
-  fm_line line = fm_first_line(text, copy->original_length);
-  do TRY(multiplied ? divide_gaps(&found, &line, copy) : close_gaps(&found, &line, copy));
-  while (fm_next_line(text, copy->original_length, &line, &line));
+  for (const fm_line *line = fm_first_line(lines); line; line = fm_next_line(lines, line))
+    TRY(multiplied ? divide_gaps(&found, line, copy) : close_gaps(&found, line, copy));
   copy->disguises = found.in_sentences >= MANY ? copy->edits : 0;
   return FLIPMARK_OK;
 }

@@ -1,5 +1,4 @@
 #include "units/letters.h"
-#include "units/lines.h"
 #include "units/mend.h"
 #include "units/traits.h"
 #include "units/unicode.h"
@@ -13,12 +12,8 @@ static bool is_wide(uint32_t code) {
   return fm_is_among(fm_sort_of(code), FM_EAST_ASIAN | FM_SET(FM_WIDE_STOP)) || code >> 6 == 0xC0;
 }
 
-static size_t columns_of(const char *text, size_t start, size_t end) {
-  size_t columns = end - start, at = start;
-  for (; at + sizeof(fm_sixteen) <= end; at += sizeof(fm_sixteen))
-    columns -= fm_sum_sixteen(-(fm_load_sixteen(text + at) < -64));
-  for (; at < end; at++) columns -= fm_is_continuation(text[at]);
-  return columns;
+static size_t columns_of(const fm_line *line) {
+  return line->body_end - line->start - line->continuations;
 }
 
 /* The full stops of Armenian, Arabic, Devanagari, Chinese and Japanese are among them. */
@@ -28,25 +23,17 @@ static bool ends_a_sentence(uint32_t code) {
          code == 0xFF1F;
 }
 
+static bool has_few_spaces(const char *text, const fm_line *line) {
+  size_t spaces = 0;
+  for (size_t at = line->body; at < line->body_end; at++) spaces += text[at] == ' ';
+  return spaces < 3;
+}
+
 static bool looks_like_code(const char *text, const fm_line *line, size_t margin) {
-  size_t length = MIN(line->body_end - line->body, UINT8_MAX);
-  char short_line[sizeof(fm_sixteen)] = {0};
-  const char *body = length < sizeof short_line ? memcpy(short_line, text + line->body, length)
-                                                : text + line->body;
-  const fm_sixteen places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  fm_sixteen sign_counts = {0}, space_counts = {0};
-  for (size_t at = 0; at < length; at += sizeof places) {
-    /* The last run steps back to end with the line, and leaves out what was counted. */
-    size_t from = MIN(at, MAX(length, sizeof places) - sizeof places);
-    fm_sixteen run = fm_load_sixteen(body + from) & (places >= (int8_t)(at - from));
-    sign_counts -=
-        (run == '=') | (run == '(') | (run == '[') | (run == '{') | (run == '_') | (run == '<');
-    space_counts -= run == ' ';
-  }
-  size_t signs = fm_sum_sixteen(sign_counts), spaces = fm_sum_sixteen(space_counts);
-  if (fm_indent_of(line) <= margin) return length / 20 < signs;
-  return length / 40 < signs || (spaces < 3 && length < NARROWEST) ||
-         text[line->body_end - 1] == ':';
+  size_t length = line->body_end - line->body;
+  if (fm_indent_of(line) <= margin) return length / 20 < line->signs;
+  return length / 40 < line->signs || text[line->body_end - 1] == ':' ||
+         (length < NARROWEST && has_few_spaces(text, line));
 }
 
 /* As no title does: with a comma, or a word such as "of" or "the". */
@@ -66,15 +53,15 @@ static line_break judge_break(const char *text, const fm_line *upper, const fm_l
                               size_t margin) {
   size_t used = upper->body_end - upper->start;
   if (used > 3 * MOST_COLUMNS || fm_is_empty(upper) || fm_is_empty(next)) return KEPT;
-  if (upper->fenced || next->fenced || fm_starts_an_item(text, next)) return KEPT;
+  if (upper->fenced || next->fenced || next->is_item) return KEPT;
   uint32_t first = fm_code_at(text, next->body, next->body_end);
   uint32_t last = fm_code_before(text, upper->body_end);
-  bool opens_block = fm_indent_of(next) > fm_indent_of(upper) && !fm_starts_an_item(text, upper);
+  bool opens_block = fm_indent_of(next) > fm_indent_of(upper) && !upper->is_item;
   if (fm_is_one_of(first, "#|`{}") || (opens_block && last == ':')) return KEPT;
-  if (used > WIDEST && columns_of(text, upper->start, upper->body_end) > MOST_COLUMNS) return KEPT;
+  if (used > WIDEST && columns_of(upper) > MOST_COLUMNS) return KEPT;
   if (used < NARROWEST || text[upper->body] == '#' || (!is_small(first) && ends_a_sentence(last)))
     return IF_FULL;
-  bool in_block = fm_indent_of(upper) > margin && !fm_starts_an_item(text, upper);
+  bool in_block = fm_indent_of(upper) > margin && !upper->is_item;
   if (looks_like_code(text, upper, margin) || (in_block && opens_block)) return IF_FULL;
   bool goes_on = is_small(first) || ends_in_mid_phrase(text, upper) ||
                  (first >= 0x80 && !(fm_traits_of(first) & FM_CAPITAL));
@@ -82,25 +69,29 @@ static line_break judge_break(const char *text, const fm_line *upper, const fm_l
 }
 
 static bool is_full(const char *text, const fm_line *upper, const fm_line *next, size_t width) {
-  size_t used = columns_of(text, upper->start, upper->body_end), end = next->body;
-  while (end < next->body_end && text[end] != ' ') end++;
-  size_t word = is_wide(fm_code_at(text, next->body, end)) ? 1 : columns_of(text, next->body, end);
-  return width && used + MAX(word + 1, MIN(RAGGEDNESS, width / 5)) > width;
+  size_t used = columns_of(upper);
+  if (!width) return false;
+  if (used + MAX(1, MIN(RAGGEDNESS, width / 5)) > width) return true;
+  size_t room = width - used, word = 0;
+  if (next->body_end - next->body < room) return false;
+  if (is_wide(fm_code_at(text, next->body, next->body_end))) return room < 2;
+  for (size_t at = next->body; at < next->body_end && text[at] != ' '; at++)
+    word += !fm_is_continuation(text[at]);
+  return word >= room;
 }
 
 /* The indent that all lines share, if most of the text is prose. */
-static size_t margin_of(const char *text, size_t length) {
-  size_t margin = SIZE_MAX, lines = 0, prose = 0, all = 0;
-  fm_line line = fm_first_line(text, length);
-  do {
-    if (fm_is_empty(&line)) continue;
-    if (!(margin = MIN(margin, fm_indent_of(&line)))) return 0;
-    size_t used = line.body_end - line.body;
-    lines++;
+static size_t margin_of(fm_lines *lines) {
+  size_t margin = SIZE_MAX, count = 0, prose = 0, all = 0;
+  for (const fm_line *line = fm_first_line(lines); line; line = fm_next_line(lines, line)) {
+    if (fm_is_empty(line)) continue;
+    if (!(margin = MIN(margin, fm_indent_of(line)))) return 0;
+    size_t used = line->body_end - line->body;
+    count++;
     all += used;
-    prose += used >= NARROWEST && !looks_like_code(text, &line, 0) ? used : 0;
-  } while (fm_next_line(text, length, &line, &line));
-  return lines > 1 && 2 * prose > all ? margin : 0;
+    prose += used >= NARROWEST && !looks_like_code(lines->text, line, 0) ? used : 0;
+  }
+  return count > 1 && 2 * prose > all ? margin : 0;
 }
 
 /* The lines to look at, from the first wrapped one on, before any is joined. */
@@ -112,17 +103,17 @@ typedef struct {
   bool quoted;
 } layout;
 
-static layout layout_of(const char *text, size_t length) {
-  fm_line lines[2] = {fm_first_line(text, length)};
-  layout found = {.margin = margin_of(text, length), .quoted = lines->quote_end};
-  for (size_t i = 0, seen = 0; seen < SURVEYED && fm_next_line(text, length, &lines[i], &lines[!i]);
-       i = !i) {
+static layout layout_of(fm_lines *lines) {
+  layout found = {.margin = margin_of(lines)};
+  const fm_line *next = fm_first_line(lines);
+  found.quoted = next->quote_end;
+  for (size_t seen = 0; seen < SURVEYED && (next = fm_next_line(lines, next));) {
     seen += found.width > 0;
-    const fm_line *upper = &lines[i], *next = &lines[!i];
+    const fm_line *upper = next - 1;
     found.quoted |= next->quote_end > next->start;
     if (upper->body_end - upper->start > MAX(found.width, NARROWEST - 1) &&
-        judge_break(text, upper, next, found.margin) == WRAPPED)
-      found.width = MAX(found.width, columns_of(text, upper->start, upper->body_end));
+        judge_break(lines->text, upper, next, found.margin) == WRAPPED)
+      found.width = MAX(found.width, columns_of(upper));
   }
   return found;
 }
@@ -136,28 +127,30 @@ static flipmark_status join(const fm_line *upper, const fm_line *next, fm_copy *
   return fm_copy_replace(copy, end - hyphenated, next->body, " ", spaced);
 }
 
-flipmark_status fm_mend_wrapping(const fm_census *census, fm_copy *copy) {
-  (void)census;
-  const char *text = copy->original;
-  const size_t length = copy->original_length;
-  layout found = layout_of(text, length);
-  bool goes_on = found.margin || found.width || found.quoted, joined = false;
-  for (fm_line upper = fm_first_line(text, length), next = upper; goes_on; upper = next) {
-    goes_on = fm_next_line(text, length, &upper, &next);
-    line_break kind = goes_on ? judge_break(text, &upper, &next, found.margin) : KEPT;
-    if (kind == WRAPPED && upper.body_end - upper.start > found.width)
-      found.width = MAX(found.width, columns_of(text, upper.start, upper.body_end));
+/* A wrapped paragraph's own indent was not written either, but one space may have been. */
+static flipmark_status cut_margin(const fm_line *line, bool is_wrapped, size_t margin,
+                                  fm_copy *copy) {
+  bool is_paragraph = is_wrapped && fm_indent_of(line) > 1 && !line->is_item;
+  size_t cut = is_paragraph ? line->body : MIN(line->body, line->quote_end + margin);
+  return cut > line->start ? fm_copy_replace(copy, line->start, cut, "", 0) : FLIPMARK_OK;
+}
+
+flipmark_status fm_mend_wrapping(fm_lines *lines, fm_copy *copy) {
+  const char *text = lines->text;
+  layout found = layout_of(lines);
+  if (!found.margin && !found.width && !found.quoted) return FLIPMARK_OK;
+  bool joined = false;
+  const fm_line *last = fm_first_line(lines);
+  for (const fm_line *next; (next = fm_next_line(lines, last)); last = next) {
+    const fm_line *upper = next - 1;
+    line_break kind = judge_break(text, upper, next, found.margin);
+    if (kind == WRAPPED) found.width = MAX(found.width, columns_of(upper));
     if (kind == IF_OTHERS && found.width) kind = WRAPPED;
-    bool joins = kind == WRAPPED || (kind == IF_FULL && is_full(text, &upper, &next, found.width));
-    /* A wrapped paragraph's own indent was not written either, but one space may have been. */
-    bool is_paragraph =
-        kind == WRAPPED && fm_indent_of(&upper) > 1 && !fm_starts_an_item(text, &upper);
-    size_t cut = is_paragraph ? upper.body : MIN(upper.body, upper.quote_end + found.margin);
-    if (!joined && cut > upper.start) TRY(fm_copy_replace(copy, upper.start, cut, "", 0));
-    if (joins) TRY(join(&upper, &next, copy));
-    joined = joins;
+    if (!joined) TRY(cut_margin(upper, kind == WRAPPED, found.margin, copy));
+    joined = kind == WRAPPED || (kind == IF_FULL && is_full(text, upper, next, found.width));
+    if (joined) TRY(join(upper, next, copy));
   }
-  return FLIPMARK_OK;
+  return joined ? FLIPMARK_OK : cut_margin(last, false, found.margin, copy);
 }
 
 static bool is_in_word(uint32_t code) { return fm_kind_of_fold(fm_fold_of(code)) != FM_ENDS_WORD; }

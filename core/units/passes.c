@@ -9,6 +9,7 @@
 enum { BYTES_A_LIGHT_EDIT = 50 };
 
 typedef flipmark_status mender(const fm_census *census, fm_copy *copy);
+typedef flipmark_status line_mender(fm_lines *lines, fm_copy *copy);
 
 static void start(fm_passes *passes, const fm_backend *backend, const char *text, size_t length) {
   passes->backend = backend;
@@ -16,15 +17,32 @@ static void start(fm_passes *passes, const fm_backend *backend, const char *text
   passes->next = (fm_pass){.text = text, .length = length};
 }
 
-static flipmark_status take_step(fm_passes *passes, mender *mend, const fm_census *census) {
+static fm_copy *start_step(fm_passes *passes) {
+  fm_copy *copy = &passes->steps[passes->next.step_count];
+  fm_copy_start(copy, passes->next.text, passes->next.length);
+  return copy;
+}
+
+static void end_step(fm_passes *passes) {
   fm_pass *form = &passes->next;
   fm_copy *copy = &passes->steps[form->step_count];
-  fm_copy_start(copy, form->text, form->length);
-  TRY(mend(census, copy));
-  if (!copy->edits) return FLIPMARK_OK;
+  if (!copy->edits) return;
   fm_copy_finish(copy);
   *form = (fm_pass){copy->text, copy->length, form->edits + copy->edits,
                     form->disguises + copy->disguises, form->step_count + 1};
+}
+
+static flipmark_status take_step(fm_passes *passes, mender *mend, const fm_census *census) {
+  TRY(mend(census, start_step(passes)));
+  end_step(passes);
+  return FLIPMARK_OK;
+}
+
+static flipmark_status take_step_by_lines(fm_passes *passes, line_mender *mend, fm_lines *lines) {
+  if (lines->text != passes->next.text)
+    fm_lines_start(lines, passes->backend, passes->next.text, passes->next.length);
+  TRY(mend(lines, start_step(passes)));
+  end_step(passes);
   return FLIPMARK_OK;
 }
 
@@ -52,7 +70,6 @@ static flipmark_status clean_characters(fm_passes *passes, fm_census *census) {
 
 flipmark_status fm_passes_make(fm_passes *passes, const fm_backend *backend, const char *text,
                                size_t length, bool as_is) {
-
   fm_census census;
   TRY(fm_take_census(backend, text, length, &census));
   start(passes, backend, text, length);
@@ -60,13 +77,15 @@ flipmark_status fm_passes_make(fm_passes *passes, const fm_backend *backend, con
   end_form(passes, true);
   if (as_is) return FLIPMARK_OK;
   TRY(clean_characters(passes, &census));
-  TRY(take_step(passes, fm_mend_gaps, &census));
+  fm_lines lines;
+  fm_lines_start(&lines, backend, text, length);
+  if (census.wide_gaps) TRY(take_step_by_lines(passes, fm_mend_gaps, &lines));
   /* A disguise gets a form to itself, since a model may have written the curly quotes. */
   bool disguised = passes->next.disguises;
   if (disguised) end_form(passes, true);
   TRY(take_step(passes, fm_mend_typesetting, &census));
   if (!disguised) end_form(passes, passes->next.edits);
-  TRY(take_step(passes, fm_mend_wrapping, &census));
+  TRY(take_step_by_lines(passes, fm_mend_wrapping, &lines));
   end_form(passes, passes->next.edits);
   return FLIPMARK_OK;
 }

@@ -150,9 +150,13 @@ static flipmark_status choose_positions(fm_model_test *test, const flipmark_key 
   size_t contexts;
   TRY(fm_buffer_reserve(&test->positions, test->count * sizeof(uint32_t)));
   uint32_t *positions = test->positions.data;
-  fm_runs runs = {test->units,       test->count - MIN(test->count, 1),
-                  key->info.context, false,
-                  key->salt,         test->reading.progress};
+  fm_runs runs = {test->units,
+                  test->count - MIN(test->count, 1),
+                  key->info.context,
+                  false,
+                  key->salt,
+                  test->reading.progress,
+                  test->reading.work.backend};
   TRY(fm_find_repeats(&runs, &test->sums, positions, &contexts, NULL));
   TRY(fm_buffer_reserve(&test->sums, (contexts + 1) * sizeof(double)));
   TRY(fm_buffer_reserve(&test->awards, contexts * sizeof(award)));
