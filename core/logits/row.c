@@ -4,11 +4,7 @@
 
 enum { MASKS_A_GROUP = FM_GROUP / 64 };
 
-static size_t padded_groups(const fm_row *row) {
-  return (row->groups + FM_GROUP_PADDING - 1) / FM_GROUP_PADDING * FM_GROUP_PADDING;
-}
-
-void *fm_row_scratch(const fm_row *row) { return row->tops + padded_groups(row); }
+void *fm_row_scratch(const fm_row *row) { return row->tops + fm_padded_groups(row); }
 
 static flipmark_status check_layout(const flipmark_logits *logits) {
   CHECK_SIZE(logits, flipmark_logits);
@@ -36,8 +32,9 @@ flipmark_status fm_row_open(fm_workspace *work, const flipmark_logits *logits, d
       .temperature = temperature,
   };
   TRY(fm_buffer_reserve(&work->groups,
-                        padded_groups(row) * (sizeof(float) + FM_RACE_BYTES_A_GROUP)));
-  row->tops = work->groups.data;
+                        fm_padded_groups(row) * (sizeof(float) + FM_RACE_BYTES_A_GROUP) +
+                            FM_CACHE_LINE));
+  row->tops = (float *)((char *)work->groups.data + -(uintptr_t)work->groups.data % FM_CACHE_LINE);
   fm_survey found = work->backend->survey(row);
   if (found.has_nan || row->peak == INFINITY)
     return FAIL(ARGUMENT, "the logits hold %s; the model has overflowed, so try a wider type",

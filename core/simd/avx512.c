@@ -25,6 +25,12 @@ INLINE float total(floats v) { return _mm512_reduce_add_ps(v); }
 INLINE words rotate(words v, int turn) { return v >> turn | v << (32 - turn); }
 INLINE unsigned at_least(floats a, floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ); }
 
+#define HAS_AT_LEAST_OF_32
+INLINE uint32_t at_least_of_32(const float *values, floats least) {
+  return _mm512_kunpackw(_mm512_cmp_ps_mask(least, load_floats(values + LANES), _CMP_LE_OQ),
+                         _mm512_cmp_ps_mask(least, load_floats(values), _CMP_LE_OQ));
+}
+
 INLINE floats load_halves(const char *from, flipmark_type type) {
   __m256i halves = _mm256_loadu_si256((const __m256i_u *)from);
   if (type == FLIPMARK_F16) return _mm512_cvtph_ps(halves);

@@ -46,7 +46,7 @@ typedef struct {
   double score; /* Its level and bonus, or -inf if there is none. */
 } fm_head_start;
 
-enum { FM_RACE_BYTES_A_GROUP = 20 };
+enum { FM_RACE_BYTES_A_GROUP = 16 };
 
 typedef struct {
   const fm_row *row;

@@ -76,6 +76,16 @@ INLINE uint64_t which_reach(const float *values, float least) {
   return at_least_of_32(values, spread(least)) | (uint64_t)at_least_of_32(values + 32, spread(least)) << 32;
 }
 
+/* Appends `first` plus the place of each set bit, and may spoil two entries more. There are usually
+ * two at most, and then no branch depends on how many. */
+INLINE uint32_t *list_bits(uint64_t bits, uint32_t first, uint32_t *to) {
+  uint32_t *end = to + __builtin_popcountll(bits);
+  do {
+    UNROLL for (int i = 0; i < 2; i++, bits &= bits - 1) *to++ = first + (uint32_t)__builtin_ctzll(bits | 1ULL << 63);
+  } while (bits);
+  return end;
+}
+
 /* Runs its statement with `index` at each of `count` values, a multiple of 64 once padded, that is
  * at least `least`. */
 #define FOR_EACH_REACHING(index, values, count, least)                                             \

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Arrays with an entry for each group are padded to a multiple of this. */
-enum { FM_GROUP_PADDING = FM_GROUP };
+enum { FM_GROUP_PADDING = FM_GROUP, FM_CACHE_LINE = 64 };
 
 typedef struct {
   const char *values;
@@ -25,10 +25,20 @@ typedef struct {
   float bias;
 } fm_row;
 
+static inline size_t fm_padded_groups(const fm_row *row) {
+  return (row->groups + FM_GROUP_PADDING - 1) / FM_GROUP_PADDING * FM_GROUP_PADDING;
+}
+
 static inline float fm_float_from_bits(uint32_t bits) {
   float value;
   memcpy(&value, &bits, sizeof value);
   return value;
+}
+
+static inline uint32_t fm_bits_of_float(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
 }
 
 static inline double fm_double_from_bits(uint64_t bits) {

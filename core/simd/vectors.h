@@ -38,3 +38,7 @@ INLINE words pick(ints mask, words yes, words no) {
 }
 
 INLINE floats only_where(ints mask, floats vector) { return (floats)((ints)vector & mask); }
+
+INLINE floats or_nothing(ints kept, floats values) {
+  return (floats)pick(kept, (words)values, (words)spread(-INFINITY));
+}
