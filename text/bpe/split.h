@@ -60,7 +60,7 @@ typedef enum {
   SPLIT_KIMI,
 } split_kind;
 
-enum { SPLIT_STEP_LIMIT = 8, WORD_BATCH = 1024 };
+enum { SPLIT_STEP_LIMIT = 8, WORD_BATCH = 2048 };
 
 /* Each step cuts the pieces of the one before. */
 typedef struct {

@@ -2,53 +2,20 @@
 #include "words.h"
 
 #include "merge.h"
+#include "word_cache.h"
 
 #include <stdlib.h>
 
-enum {
-  FIRST_LINES = 1 << 9, /* Clearing the full cache would take longer than a short text does. */
-  CACHE_LINES = 1 << 17,
-  SPILL_LIMIT = 1 << 21,
-  QUEUE_SIZE = 1024,
-  INLINE_BYTES = 15,
-  INLINE_IDS = 4,
-  UNCUT_BYTES = 30,
-  COPY_STEP = 8,
-  CACHED_BYTES = 127,
-};
-
-/* The top byte is the length. Below it lies a short text itself, or the hash of a longer one. */
-typedef struct {
-  uint64_t low, high;
-} cache_key;
-
-/* Marks a part of a word, which unlike a word is never looked up whole in the vocabulary. */
-#define KEY_PART ((uint64_t)1 << 63)
-
-/* Above the first id lies their count, or else one of these. */
-enum { STATE_SHIFT = 24, SPILLED = INLINE_IDS + 1, AWAITED };
-
-typedef union {
-  uint32_t ids[INLINE_IDS];
-  struct {
-    uint32_t state;
-    uint32_t place; /* Of the ids in the spill, or of the awaited word in the queue. */
-    uint32_t count; /* A long word's text follows this many ids. */
-  };
-} answer;
+enum { SPILL_LIMIT = 1 << 21, QUEUE_SIZE = 2048, UNCUT_BYTES = 30, COPY_STEP = 8 };
 
 typedef struct {
   cache_key key;
-  answer value;
-} cache_entry;
-
-typedef struct {
-  cache_entry newer, older;
-} cache_line;
+  cache_line *line;
+  const uint8_t *bytes;
+} queued_word;
 
 struct word_encoder {
-  cache_line *cache;
-  size_t line_count, words_learnt;
+  word_cache cache;
   short_merge merges[MERGE_GROUP];
   const vocabulary *tokens;
   number_array spill; /* What does not fit in a cache entry. */
@@ -57,10 +24,7 @@ struct word_encoder {
   slice text;
   number_array *ids;
   size_t queued;
-  struct queued_word {
-    cache_key key;
-    uint32_t line, start;
-  } queue[QUEUE_SIZE];
+  queued_word queue[QUEUE_SIZE];
   answer answers[QUEUE_SIZE];
 };
 
@@ -68,8 +32,7 @@ word_encoder *words_new(const vocabulary *tokens) {
   word_encoder *self = calloc(1, sizeof *self);
   if (!self) return NULL;
   self->tokens = tokens;
-  self->line_count = FIRST_LINES;
-  if ((self->cache = table_new(self->line_count * sizeof *self->cache))) return self;
+  if (cache_start(&self->cache)) return self;
   free(self);
   return NULL;
 }
@@ -78,71 +41,31 @@ void words_free(word_encoder *self) {
   if (!self) return;
   free(self->spill.items);
   merger_free(&self->merger);
-  table_free(self->cache, self->line_count * sizeof *self->cache);
+  cache_free(&self->cache);
   free(self);
 }
 
-/* ---- The cache ---- */
-
-ALWAYS_INLINE unsigned state_of(answer value) { return value.state >> STATE_SHIFT; }
-
-ALWAYS_INLINE answer answer_in(unsigned state, size_t place, size_t count) {
-  return (answer){{state << STATE_SHIFT, (uint32_t)place, (uint32_t)count}};
-}
-
-ALWAYS_INLINE bool same_key(cache_key a, cache_key b) {
-  return !((a.low ^ b.low) | (a.high ^ b.high));
-}
+/* ---- One word ---- */
 
 ALWAYS_INLINE slice word_at(const word_encoder *self, size_t index) {
-  const struct queued_word *word = &self->queue[index];
-  return (slice){self->text.bytes + word->start, word->key.high >> 56 & CACHED_BYTES};
-}
-
-/* The entry that holds a queued word's key, if either does. */
-ALWAYS_INLINE cache_entry *entry_for(word_encoder *self, size_t index) {
-  cache_line *line = &self->cache[self->queue[index].line];
-  return (cache_entry *)line + same_key(line->older.key, self->queue[index].key);
+  const queued_word *word = &self->queue[index];
+  return (slice){word->bytes, word->key.high >> 56 & CACHED_BYTES};
 }
 
 ALWAYS_INLINE bool holds_word(word_encoder *self, const cache_entry *entry, size_t index) {
-  if (!same_key(entry->key, self->queue[index].key)) return false;
+  if (key_difference(&entry->key, &self->queue[index].key)) return false;
   slice word = word_at(self, index);
-  answer value = entry->value;
+  const answer *value = &entry->value;
   return word.length <= INLINE_BYTES ||
          !memcmp(state_of(value) == AWAITED
-                     ? word_at(self, value.place).bytes
-                     : (const uint8_t *)(self->spill.items + value.place + value.count),
+                     ? word_at(self, value->place).bytes
+                     : (const uint8_t *)(self->spill.items + value->place + value->count),
                  word.bytes, word.length);
 }
 
 static void forget_all(word_encoder *self) {
-  memset(self->cache, 0, self->line_count * sizeof *self->cache);
+  cache_clear(&self->cache);
   self->spill.count = 0;
-}
-
-ALWAYS_INLINE uint32_t line_of(cache_key key, size_t line_count) {
-  return mix(key.low, key.high) & (line_count - 1);
-}
-
-static void move_entry(cache_line *cache, cache_entry entry) {
-  if (!entry.key.high) return;
-  cache_line *line = &cache[line_of(entry.key, CACHE_LINES)];
-  line->older = line->newer;
-  line->newer = entry;
-}
-
-/* The queue must be empty. Without the memory, the small cache goes on serving. */
-static void grow_cache(word_encoder *self) {
-  cache_line *cache = table_new(CACHE_LINES * sizeof *cache);
-  if (!cache) return;
-  for (size_t i = 0; i < self->line_count; i++) {
-    move_entry(cache, self->cache[i].older);
-    move_entry(cache, self->cache[i].newer);
-  }
-  table_free(self->cache, self->line_count * sizeof *cache);
-  self->cache = cache;
-  self->line_count = CACHE_LINES;
 }
 
 /* Where a new word's ids are written. */
@@ -165,13 +88,13 @@ ALWAYS_INLINE void settle(word_encoder *self, size_t index, size_t count) {
   } else {
     const uint32_t *ids = spill_end(self);
     value =
-        (answer){{(ids[0] & TOKEN_LIMIT) | (uint32_t)count << STATE_SHIFT, ids[1], ids[2], ids[3]}};
+        (answer){{ids[0], ids[1], ids[2], (ids[3] & TOKEN_LIMIT) | (uint32_t)count << STATE_SHIFT}};
   }
   self->answers[index] = value;
-  cache_line *line = &self->cache[self->queue[index].line];
-  if (state_of(line->newer.value) == AWAITED && line->newer.value.place == index)
+  cache_line *line = self->queue[index].line;
+  if (state_of(&line->newer.value) == AWAITED && line->newer.value.place == index)
     line->newer.value = value;
-  else if (state_of(line->older.value) == AWAITED && line->older.value.place == index)
+  else if (state_of(&line->older.value) == AWAITED && line->older.value.place == index)
     line->older.value = value;
 }
 
@@ -182,21 +105,22 @@ typedef struct {
   uint16_t indices[QUEUE_SIZE];
 } word_list;
 
-/* Answers the short words that the cache knows, and lists the rest. */
+/* Answers the short words that come first in their lines, and lists the rest. */
 ALWAYS_INLINE void answer_known(word_encoder *self, word_list *rest) {
   size_t count = 0;
+#pragma GCC unroll 2
   for (size_t i = 0, queued = self->queued; i < queued; i++) {
-    const cache_entry *entry = entry_for(self, i);
+    const cache_entry *entry = &self->queue[i].line->newer;
+    uint64_t doubt = key_difference(&entry->key, &self->queue[i].key) |
+                     (entry->value.state & SPILLED << STATE_SHIFT);
     self->answers[i] = entry->value;
     rest->indices[count] = (uint16_t)i;
-    bool known = same_key(entry->key, self->queue[i].key),
-         fits = state_of(entry->value) <= INLINE_IDS;
-    count += !(known & fits);
+    count += doubt != 0;
   }
   rest->count = count;
   for (size_t i = 0; i < count; i++) {
-    answer value = self->answers[rest->indices[i]];
-    __builtin_prefetch(self->spill.items + (state_of(value) == SPILLED ? value.place : 0));
+    const answer *value = &self->answers[rest->indices[i]];
+    __builtin_prefetch(self->spill.items + (state_of(value) == SPILLED ? value->place : 0));
   }
 }
 
@@ -205,15 +129,17 @@ ALWAYS_INLINE void keep_new(word_encoder *self, word_list *list) {
   size_t kept = 0;
   for (size_t i = 0; i < list->count; i++) {
     uint16_t index = list->indices[i];
-    const cache_entry *entry = entry_for(self, index);
-    if (holds_word(self, entry, index)) {
-      self->answers[index] = entry->value;
-      continue;
+    cache_line *line = self->queue[index].line;
+    if (!holds_word(self, &line->newer, index)) {
+      cache_entry entry = line->older;
+      if (!holds_word(self, &line->older, index)) {
+        entry = (cache_entry){self->queue[index].key, answer_in(AWAITED, index, 0)};
+        list->indices[kept++] = index;
+      }
+      line->older = line->newer;
+      line->newer = entry;
     }
-    cache_line *line = &self->cache[self->queue[index].line];
-    line->older = line->newer;
-    line->newer = (cache_entry){self->queue[index].key, answer_in(AWAITED, index, 0)};
-    list->indices[kept++] = index;
+    self->answers[index] = line->newer.value;
   }
   list->count = kept;
 }
@@ -247,11 +173,12 @@ ALWAYS_INLINE bool answer_new(word_encoder *self, const word_list *list) {
 
 ALWAYS_INLINE void write_answers(word_encoder *self) {
   uint32_t *ids = self->ids->items + self->ids->count;
+#pragma GCC unroll 2
   for (size_t i = 0, queued = self->queued; i < queued; i++) {
     const answer *value = &self->answers[i];
-    if (!LIKELY(state_of(*value) <= INLINE_IDS)) {
-      if (state_of(*value) == AWAITED) value = &self->answers[value->place];
-      if (state_of(*value) == SPILLED) {
+    if (!LIKELY(state_of(value) <= INLINE_IDS)) {
+      if (state_of(value) == AWAITED) value = &self->answers[value->place];
+      if (state_of(value) == SPILLED) {
         const uint32_t *spilled = self->spill.items + value->place;
         for (size_t done = 0; done < value->count; done += COPY_STEP)
           memcpy(ids + done, spilled + done, COPY_STEP * sizeof *ids);
@@ -259,10 +186,10 @@ ALWAYS_INLINE void write_answers(word_encoder *self) {
         continue;
       }
     }
-    uint32_t first = value->state;
-    memcpy(ids, value->ids, sizeof value->ids);
-    *ids = first & TOKEN_LIMIT;
-    ids += first >> STATE_SHIFT;
+    const size_t count = state_of(value);
+    const answer bare = {value->ids & TOKEN_LIMIT};
+    memcpy(ids, &bare, sizeof bare);
+    ids += count;
   }
   self->ids->count = (size_t)(ids - self->ids->items);
 }
@@ -284,27 +211,17 @@ CLONED static bool flush(word_encoder *self) {
   }
   write_answers(self);
   self->queued = 0;
-  self->words_learnt += list.count;
-  if (self->line_count < CACHE_LINES && self->words_learnt > self->line_count) grow_cache(self);
+  self->cache.learnt += list.count;
+  cache_grow_if_crowded(&self->cache);
   return true;
 }
 
 /* ---- Filling the queue ---- */
 
-/* Reads 16 bytes, whatever the length. */
-ALWAYS_INLINE cache_key short_key(const uint8_t *bytes, size_t length) {
-  static const uint64_t ones[4] = {UINT64_MAX, UINT64_MAX};
-  cache_key key, mask;
-  memcpy(&key, bytes, sizeof key);
-  memcpy(&mask, (const uint8_t *)ones + sizeof mask - length, sizeof mask);
-  return (cache_key){key.low & mask.low, (key.high & mask.high) | (uint64_t)length << 56};
-}
-
-ALWAYS_INLINE struct queued_word ask_cache(const cache_line *cache, size_t line_count,
-                                           cache_key key, size_t start) {
-  uint32_t line = line_of(key, line_count);
-  __builtin_prefetch(&cache[line]);
-  return (struct queued_word){key, line, (uint32_t)start};
+ALWAYS_INLINE queued_word ask_cache(word_cache cache, cache_key key, const uint8_t *bytes) {
+  cache_line *line = line_of(cache, key);
+  __builtin_prefetch(line);
+  return (queued_word){key, line, bytes};
 }
 
 ALWAYS_INLINE bool enqueue(word_encoder *self, size_t start, size_t end, uint64_t mark) {
@@ -320,7 +237,7 @@ ALWAYS_INLINE bool enqueue(word_encoder *self, size_t start, size_t end, uint64_
   else
     memcpy(&key, word.bytes, word.length);
   key.high |= mark;
-  self->queue[self->queued++] = ask_cache(self->cache, self->line_count, key, start);
+  self->queue[self->queued++] = ask_cache(self->cache, key, word.bytes);
   return true;
 }
 
@@ -348,6 +265,23 @@ ALWAYS_INLINE bool enqueue_word(word_encoder *self, size_t start, size_t end) {
   return enqueue(self, start, end, mark);
 }
 
+/* Queues words up to the first long one, and returns their number. Each has 16 bytes to read. */
+CLONED __attribute__((noinline)) static size_t enqueue_short(word_encoder *self,
+                                                             const uint32_t *cuts, size_t most) {
+  const word_cache cache = self->cache;
+  const uint8_t *text = self->text.bytes;
+  queued_word *queue = self->queue + self->queued;
+  size_t count = 0;
+#pragma GCC unroll 2
+  for (; count < most; count++) {
+    size_t start = cuts[count], length = cuts[count + 1] - start;
+    if (!LIKELY(length <= INLINE_BYTES)) break;
+    queue[count] = ask_cache(cache, short_key(text + start, length), text + start);
+  }
+  self->queued += count;
+  return count;
+}
+
 CLONED bool words_encode(word_encoder *self, slice text, const uint32_t *cuts, size_t count,
                          number_array *ids) {
   self->text = text;
@@ -356,13 +290,8 @@ CLONED bool words_encode(word_encoder *self, slice text, const uint32_t *cuts, s
   size_t readable = count;
   while (readable && cuts[readable - 1] + sizeof(cache_key) > text.length) readable--;
   for (size_t i = 0; i < count; i++) {
-    size_t queued = self->queued, stop = lesser(readable, i + QUEUE_SIZE - queued);
-    const cache_line *cache = self->cache;
-    const size_t line_count = self->line_count;
-    for (size_t length; i < stop && LIKELY((length = cuts[i + 1] - cuts[i]) <= INLINE_BYTES); i++)
-      self->queue[queued++] =
-          ask_cache(cache, line_count, short_key(text.bytes + cuts[i], length), cuts[i]);
-    self->queued = queued;
+    if (i < readable)
+      i += enqueue_short(self, cuts + i, lesser(readable - i, QUEUE_SIZE - self->queued));
     if (i < count && !enqueue_word(self, cuts[i], cuts[i + 1])) return false;
   }
   return flush(self);
