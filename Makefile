@@ -54,7 +54,7 @@ test: strict sanitized threaded
 	+$(SIDE_BY_SIDE) --output-sync $(TEST_PARTS)
 
 test-product:
-	python -m pytest tests $(addprefix --ignore=,$(ENGINE_SUITES))
+	OMP_NUM_THREADS=1 python -m pytest tests $(addprefix --ignore=,$(ENGINE_SUITES))
 
 test-engines:
 	python -m pytest $(ENGINE_SUITES)

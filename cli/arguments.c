@@ -1,5 +1,6 @@
 #include "command.h"
 #include "output.h"
+#include "processors.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -7,7 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_OPTIONS = 32, FIRST_LONG_CODE = 256 };
 
@@ -107,7 +107,7 @@ bool argument_integer(const arguments *given, const char *name, uint64_t least, 
 
 bool argument_threads(const arguments *given, uint64_t *out) {
   enum { MOST = 256, MOST_BY_DEFAULT = 32 };
-  long cores = sysconf(_SC_NPROCESSORS_ONLN);
-  *out = cores < 1 ? 1 : cores > MOST_BY_DEFAULT ? MOST_BY_DEFAULT : (uint64_t)cores;
+  unsigned allowed = processors_allowed();
+  *out = allowed > MOST_BY_DEFAULT ? MOST_BY_DEFAULT : allowed;
   return argument_integer(given, "threads", 1, MOST, out);
 }

@@ -1,6 +1,7 @@
 #include "model.h"
 #include "allocate.h"
 #include "output.h"
+#include "processors.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -61,17 +62,24 @@ struct decoder {
   llama_pos *lengths;
 };
 
-/* As on conda-forge's build, which decodes faster from a cache in single precision. */
+/* As on conda-forge's portable code, which decodes faster from a cache in single precision. */
 static bool lacks_half_precision(void) {
   const char *features = llama_print_system_info();
   return !llama_supports_gpu_offload() && strstr(features, "SSE3 = 1") &&
          !strstr(features, "F16C = 1");
 }
 
+/* llama.cpp's threads spin, so they gain nothing from sharing a core, and lose much if other work
+ * has it. Those who run several such programs at once say so by OpenMP's variable. */
+static unsigned usual_threads(void) {
+  const char *setting = getenv("OMP_NUM_THREADS");
+  unsigned long wanted = setting ? strtoul(setting, NULL, 10) : 0, cores = cores_allowed();
+  return (unsigned)(wanted && wanted < cores ? wanted : cores);
+}
+
 decoder *decoder_new(model *source, size_t sequences, size_t length, unsigned threads,
                      decoder_use use) {
-  /* llama.cpp's threads spin, so they gain nothing from sharing a core. */
-  if (!threads) threads = (unsigned)(sysconf(_SC_NPROCESSORS_ONLN) + 1) / 2;
+  if (!threads) threads = usual_threads();
   struct llama_context_params settings = llama_context_default_params();
   settings.n_seq_max = (uint32_t)sequences;
   settings.n_ctx = (uint32_t)(sequences * length);
@@ -127,9 +135,21 @@ const float *decoder_logits(decoder *self, size_t row_index) {
   return llama_get_logits_ith(self->context, (int32_t)row_index);
 }
 
-void decoder_clear(decoder *self, size_t sequence) {
-  llama_memory_seq_rm(llama_get_memory(self->context), (llama_seq_id)sequence, -1, -1);
-  self->lengths[sequence] = 0;
+size_t decoder_keep(decoder *self, size_t sequence, size_t length) {
+  llama_memory_t cache = llama_get_memory(self->context);
+  if (!llama_memory_seq_rm(cache, (llama_seq_id)sequence, (llama_pos)length, -1)) {
+    llama_memory_seq_rm(cache, (llama_seq_id)sequence, 0, -1);
+    length = 0;
+  }
+  self->lengths[sequence] = (llama_pos)length;
+  return length;
+}
+
+void decoder_move(decoder *self, size_t from, size_t to) {
+  llama_memory_seq_cp(llama_get_memory(self->context), (llama_seq_id)from, (llama_seq_id)to, -1,
+                      -1);
+  self->lengths[to] = self->lengths[from];
+  decoder_keep(self, from, 0);
 }
 
 void decoder_free(decoder *self) {

@@ -23,7 +23,7 @@ typedef struct decoder decoder;
 
 typedef enum { FOR_WRITING, FOR_READING } decoder_use;
 
-/* Each sequence may grow to `length` tokens. 0 threads means one for every two processors. */
+/* Each sequence may grow to `length` tokens. 0 threads means one for each core. */
 decoder *decoder_new(model *source, size_t sequences, size_t length, unsigned threads,
                      decoder_use use);
 /* How many more tokens the next run can take. */
@@ -33,6 +33,10 @@ size_t decoder_add(decoder *self, size_t sequence, llama_token token, bool want_
 bool decoder_run(decoder *self);
 /* The logits of the token that follows a row, one for each id. They last until the next run. */
 const float *decoder_logits(decoder *self, size_t row_index);
-/* Empties a sequence, so that it can start again. */
-void decoder_clear(decoder *self, size_t sequence);
+/* Cuts a sequence back to `length` tokens, or to none if the model cannot go back. Returns which.
+ */
+size_t decoder_keep(decoder *self, size_t sequence, size_t length);
+/* Gives a sequence the number of an empty one. llama.cpp runs the model once more for each gap in
+ * the numbers of a batch's sequences. */
+void decoder_move(decoder *self, size_t from, size_t to);
 void decoder_free(decoder *self);

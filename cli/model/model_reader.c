@@ -18,6 +18,8 @@ struct model_reader {
   chat_frame frame; /* Empty for a raw model. */
   size_t window, prompt_room;
   const char *usual_prompt, *prompt;
+  token_list
+      opening; /* What the decoder keeps between texts: the prompt, but for its last token. */
   token_list encoded;
   flipmark_vocabulary *spellings;
 };
@@ -72,19 +74,13 @@ static size_t vocabulary_of(const model_reader *self) {
   return (size_t)llama_vocab_n_tokens(llama_model_get_vocab(self->source));
 }
 
-static const char *read_window(void *opaque, const flipmark_token *ids, size_t count, size_t first,
-                               flipmark_reading *reading) {
-  model_reader *self = opaque;
-  token_list input = encode_prompt(self);
-  size_t wanted = input.count + first - 1; /* A row predicts the token after its own. */
-  input.ids = make_room(input.ids, &input.capacity, input.count + count, sizeof *ids);
-  memcpy(input.ids + input.count, ids, count * sizeof *ids);
-  input.count += count - 1;
-  decoder_clear(self->reader, 0);
+/* Rows from `wanted` on go to the reading. */
+static bool run_rows(model_reader *self, const llama_token *ids, size_t count, size_t wanted,
+                     flipmark_reading *reading) {
   bool going = true;
-  for (size_t start = 0, end; going && start < input.count; start = end) {
-    end = start + ROWS_A_RUN < input.count ? start + ROWS_A_RUN : input.count;
-    for (size_t i = start; i < end; i++) decoder_add(self->reader, 0, input.ids[i], i >= wanted);
+  for (size_t start = 0, end; going && start < count; start = end) {
+    end = start + ROWS_A_RUN < count ? start + ROWS_A_RUN : count;
+    for (size_t i = start; i < end; i++) decoder_add(self->reader, 0, ids[i], i >= wanted);
     going = decoder_run(self->reader);
     for (size_t i = start > wanted ? start : wanted; going && i < end; i++) {
       flipmark_logits logits = {.size = sizeof logits,
@@ -93,8 +89,35 @@ static const char *read_window(void *opaque, const flipmark_token *ids, size_t c
       going = flipmark_reading_add(reading, &logits) == FLIPMARK_OK;
     }
   }
+  return going;
+}
+
+/* An opening always runs in batches of its own, so no result hangs on the text that came before. */
+static bool go_back_to(model_reader *self, const llama_token *opening, size_t count) {
+  token_list *held = &self->opening;
+  bool is_held =
+      count && count == held->count && !memcmp(opening, held->ids, count * sizeof *opening);
+  if (decoder_keep(self->reader, 0, is_held ? count : 0)) return true;
+  held->count = 0;
+  if (!run_rows(self, opening, count, count, NULL)) return false;
+  held->ids = make_room(held->ids, &held->capacity, count + 1, sizeof *opening);
+  memcpy(held->ids, opening, count * sizeof *opening);
+  held->count = count;
+  return true;
+}
+
+static const char *read_window(void *opaque, const flipmark_token *ids, size_t count, size_t first,
+                               flipmark_reading *reading) {
+  model_reader *self = opaque;
+  token_list input = encode_prompt(self);
+  size_t opening = input.count ? input.count - 1 : 0, lead = input.count - opening;
+  input.ids = make_room(input.ids, &input.capacity, input.count + count, sizeof *ids);
+  memcpy(input.ids + input.count, ids, count * sizeof *ids);
+  /* A row predicts the token after its own. */
+  bool has_run = go_back_to(self, input.ids, opening) &&
+                 run_rows(self, input.ids + opening, lead + count - 1, lead + first - 1, reading);
   free(input.ids);
-  return going ? NULL : "llama.cpp could not run it";
+  return has_run ? NULL : "llama.cpp could not run it";
 }
 
 static const char *encode_text(void *opaque, const char *text, size_t length, bool with_ends,
@@ -124,6 +147,7 @@ void model_reader_close(model_reader *self) {
   decoder_free(self->reader);
   model_close(self->source);
   free(self->frame.before);
+  free(self->opening.ids);
   free(self->encoded.ids);
   flipmark_vocabulary_free(self->spellings);
   free(self);

@@ -187,6 +187,19 @@ def test_many_prompts_keep_their_order_and_match_solo_runs(generate, run, key, t
     assert [row["verdict"] for row in found] == [row["receipt"]["verdict"] for row in rows]
 
 
+def test_answers_keep_their_own_context_when_others_end(generate, gguf_model, tmp_path):
+    """The last sequence moves down as the short answers end."""
+    echo = "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\nHi"
+    rows = [f"{echo}<|im_end|>\n{echo}<|im_end|>\n{echo}", "a b c d e f", "41, 42, 43, 44, 45, 46,"]
+    path = tmp_path / "prompts.jsonl"
+    path.write_text("".join(json.dumps({"prompt": row}) + "\n" for row in rows))
+    options = ["--unmarked", "pf", "--temperature", 0, "--raw", "-n", 16, "--prompts", path]
+    first, second, last = rows_of(generate(*options, key=None, model=gguf_model))
+    assert first["finish"] != "length"
+    assert second["text"].startswith(" g h i j")
+    assert last["text"] == " 47, 48, 49, 50,"
+
+
 def test_bad_rows_get_errors_and_the_rest_go_on(generate, tmp_path):
     prompts = ["", "word " * 3000, toy_model.CUE_NAN, [1, 2], "Fine."]
     path = tmp_path / "prompts.jsonl"

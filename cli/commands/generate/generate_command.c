@@ -30,7 +30,7 @@ static const option_spec options[] = {
     {"field", 0, "NAME", "the member or column with the prompt (default 'prompt')", false},
     {"encoding", 0, "NAME", "of the prompts, if they are not UTF-8", false},
     {"parallel", 0, "N", "answers to write at once (default: up to 32)", false},
-    {"threads", 't', "N", "default: one for every two processors", false},
+    {"threads", 't', "N", "default: one for each core, up to OMP_NUM_THREADS", false},
     {"json", 0, NULL, "print the answer and its receipt as one JSON object", false},
     {"ids", 0, NULL, "add the answer's token ids to the JSON", false},
     {NULL, 0, NULL, NULL, false},

@@ -7,7 +7,7 @@
 #include <flipmark_llama.h>
 #include <stdlib.h>
 
-/* llama.cpp turns to its matrix library at 32 rows. The cache costs memory for every token. */
+/* More sequences gain little, and the cache costs memory for every token. */
 enum { DEFAULT_PARALLEL = 32, DEFAULT_CACHED_TOKENS = 16384 };
 
 typedef struct {
@@ -39,7 +39,7 @@ static void end_sequence(job *self, size_t index) {
   answer_finish(result);
   self->finished++;
   llama_sampler_free(ending->chain);
-  decoder_clear(self->decoder, index);
+  decoder_keep(self->decoder, index, 0);
   *ending = (sequence){0};
 }
 
@@ -90,15 +90,24 @@ static void draw_token(job *self, size_t index) {
   if (ended || active->answer->cut_short) end_sequence(self, index);
 }
 
-static bool step(job *self) {
-  bool any = false;
-  for (size_t i = 0; i < self->sequence_count; i++) {
-    if (!self->sequences[i].answer && !start_sequence(self, &self->sequences[i])) return false;
-    if (!self->sequences[i].answer) continue;
-    queue_tokens(self, i, self->sequence_count - 1 - i);
-    any = true;
+/* Once no prompt is left to fill them, the last sequences move into the idle places. */
+static void close_gaps(job *self) {
+  for (size_t i = self->sequence_count; i-- > 0;) {
+    if (self->sequences[i].answer) continue;
+    size_t last = --self->sequence_count;
+    if (last == i) continue;
+    decoder_move(self->decoder, last, i);
+    self->sequences[i] = self->sequences[last];
   }
-  if (any && !decoder_run(self->decoder)) return false;
+}
+
+static bool step(job *self) {
+  for (size_t i = 0; i < self->sequence_count; i++)
+    if (!self->sequences[i].answer && !start_sequence(self, &self->sequences[i])) return false;
+  close_gaps(self);
+  for (size_t i = 0; i < self->sequence_count; i++)
+    queue_tokens(self, i, self->sequence_count - 1 - i);
+  if (self->sequence_count && !decoder_run(self->decoder)) return false;
   for (size_t i = 0; i < self->sequence_count; i++)
     if (self->sequences[i].has_logits) draw_token(self, i);
   return true;
