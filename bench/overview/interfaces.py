@@ -26,6 +26,15 @@ for content in rest:
     flipmark.detect(ring, content)
 print(time.perf_counter() - start)
 """
+FILES_IN_PYTHON = """
+import sys, time, flipmark
+key = flipmark.Key.load(sys.argv[1])
+flipmark.detect_file(key, sys.argv[2])
+start = time.perf_counter()
+for path in sys.argv[3:]:
+    flipmark.detect_file(key, path)
+print(time.perf_counter() - start)
+"""
 
 
 def write_rows(path: Path, rows: list[Row]) -> Path:
@@ -45,6 +54,14 @@ def in_python(keys: list[Path], rows: Path) -> float:
     return least(lambda: float(output_of(sys.executable, "-c", IN_PYTHON, rows, *keys)))
 
 
+def files_in_c(key: Path, paths: list[Path]) -> float:
+    return least(lambda: float(output_of("build/bench_overview", "files", key, *paths)))
+
+
+def files_in_python(key: Path, paths: list[Path]) -> float:
+    return least(lambda: float(output_of(sys.executable, "-c", FILES_IN_PYTHON, key, *paths)))
+
+
 def by_command(keys: list[Path], rows: Path, *options: object) -> float:
     return command_seconds("detect", "--json", "-j1", *key_options(keys), *options, rows)
 
@@ -60,10 +77,18 @@ def ask(connection: socket.socket, requests: list[bytes]) -> None:
 
 
 def over_http(keys: list[Path], rows: Path, query: str = "") -> float:
-    head = f"POST /v1/detect{query} HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
-    first, *rest = (head.encode() % len(body) + body for body in rows.read_bytes().splitlines())
+    return posted(keys, [(f"/v1/detect{query}", body) for body in rows.read_bytes().splitlines()])
+
+
+def files_over_http(key: Path, paths: list[Path]) -> float:
+    return posted([key], [(f"/v1/detect-file?name={x.name}", x.read_bytes()) for x in paths])
+
+
+def posted(keys: list[Path], posts: list[tuple[str, bytes]]) -> float:
+    head = b"POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+    first, *rest = (head % (target.encode(), len(body)) + body for target, body in posts)
     line = ["build/flipmark", "serve", *key_options(keys), "-j1", "--port=0"]
-    line += ["--rate=1000000000", "--max-bytes=100000000"]
+    line += ["--rate=1000000000", "--max-bytes=100000000", "--max-seconds=100"]
 
     def once() -> float:
         with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:

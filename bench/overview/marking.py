@@ -1,10 +1,11 @@
 """The rows of marking: draws from GPT-2's logits, and whole answers by SmolLM2-135M."""
 
 import json
-import random
+from array import array
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +13,29 @@ import flipmark
 import numpy
 import torch
 import transformers
+from flipmark._spellings import spellings_of
 from flipmark.transformers import watermark
 from wrap import serving
 
 from .detecting import texts_in
 from .interfaces import by_command, write_rows
-from .table import least, make_key, output_of, print_row, seconds
+from .table import Timing, least, make_key, output_of, print_row, seconds
 
 GPT2, WRITER = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 GGUF = ".cache/SmolLM2-135M-Instruct.gguf"
 BATCH, ANSWERS, ANSWER_TOKENS = 256, 16, 32
-DRAWS = {
-    "A `pf` draw": ([], 1.0),
-    "With top-p 0.95": ([], 0.95),
-    "A `green-red` draw": (["--scheme=green-red"], 1.0),
-    "An undetectable draw": (["--undetectable"], 1.0),
-    "A `cgz` draw": (["--scheme=cgz"], 1.0),
+SETTINGS = {"temperature": 1.0, "top_p": 1.0, "ensure": 0}  # In the order of library.c.
+DRAWS: dict[str, tuple[list[str], dict[str, Any]]] = {
+    "Draw, token key": ([], {}),
+    "Draw, top-p 0.95": ([], {"top_p": 0.95}),
+    "Draw, word key": (["--words"], {}),
+    "Draw, greedy with `ensure`": ([], {"temperature": 0.0, "ensure": 100}),
+    "Draw, `green-red`": (["--scheme=green-red"], {}),
+    "Draw, undetectable key": (["--undetectable"], {}),
+    "Draw, `cgz`": (["--scheme=cgz"], {}),
+    "Draw, signing key": (["--public"], {}),
 }
+PROMPTS = (250, 100_000)
 
 
 def real_logits() -> Any:
@@ -38,37 +45,69 @@ def real_logits() -> Any:
         return model(torch.tensor([ids.input_ids[:BATCH]])).logits[0].numpy()
 
 
-def draws_in_python(key: flipmark.Key, logits: Any, top_p: float) -> tuple[float, float]:
-    """As in library.c. Drawing flat rows first gets each sampler past its warm-up and seed."""
-    samplers = [flipmark.Sampler(key, top_p=top_p, seed=seed) for seed in range(BATCH)]
-    for _ in range(16):
-        flipmark.sample_batch(samplers, numpy.zeros((BATCH, 1000), numpy.float32))
+def draws_in_python(start: Callable[..., flipmark.Sampler], logits: Any) -> tuple[float, float]:
+    """As in library.c."""
+    rounds = []
+    for _ in range(5):
+        sampler, times = start(seed=0), []
+        for row in logits:
+            row.max()
+            times.append(seconds(partial(sampler.sample, row)))
+        rounds.append(times)
+    samplers = [start(seed=seed) for seed in range(BATCH)]
+    for row in logits[: BATCH // 2]:
+        for sampler in samplers:
+            sampler.sample(row)
     batch = least(lambda: seconds(lambda: flipmark.sample_batch(samplers, logits)))
-    sampler, forces = samplers[0], not key.seed_bits
-
-    def draw_from(row: Any) -> float:
-        forced = random.sample(range(len(row)), 10)
-
-        def work() -> None:
-            for token in forced:
-                chosen = sampler.choose(row)
-                sampler.accept(token if forces else chosen)
-
-        return seconds(work) / len(forced)
-
-    return sum(min(draw_from(row) for _ in range(5)) for row in logits) / BATCH, batch
+    return numpy.min(rounds, axis=0).mean(), batch
 
 
 def print_draws(scratch: Path) -> None:
     logits = real_logits()
     logits.tofile(rows := scratch / "rows.f32")
-    for number, (feature, (settings, top_p)) in enumerate(DRAWS.items()):
-        key = make_key(scratch / f"draw{number}.key", GPT2, *settings)
-        printed = output_of("build/bench_overview", "draw", rows, logits.shape[1], key, top_p)
-        one, bare, peer, batch, bare_batch = map(float, printed.split())
-        python = draws_in_python(flipmark.Key.load(key), logits, top_p)
-        print_row(feature, "1 row", one, None, python[0], None, peer, bare)
-        print_row("", f"{BATCH} rows", batch, None, python[1], None, BATCH * peer, bare_batch)
+    spellings, controls = spellings_of(transformers.AutoTokenizer.from_pretrained(GPT2))
+    vocabulary, spelt = flipmark.Vocabulary(spellings, controls), scratch / "spellings"
+    spelt.write_bytes(array("I", accumulate(map(len, spellings))).tobytes() + b"".join(spellings))
+    for number, (feature, (key_settings, changes)) in enumerate(DRAWS.items()):
+        key, settings = (
+            make_key(scratch / f"draw{number}.key", GPT2, *key_settings),
+            SETTINGS | changes,
+        )
+        line = ["build/bench_overview", "draw", key, spelt, logits.shape[1], rows]
+        one, bare, peer, batch, bare_batch = map(
+            float, output_of(*line, *settings.values()).split()
+        )
+        settings["ensure"] = settings["ensure"] or None
+        start = partial(flipmark.Sampler, flipmark.Key.load(key), vocabulary=vocabulary, **settings)
+        python = draws_in_python(start, logits)
+        small: Timing = [one, None, python[0], None, peer, bare]
+        large: Timing = [batch, None, python[1], None, BATCH * peer, bare_batch]
+        print_row(feature, f"1, {BATCH} rows", small, large)
+    print_ends(make_key(scratch / "ends.key", GPT2, "--words"), vocabulary, spelt, scratch)
+
+
+def print_ends(key: Path, vocabulary: flipmark.Vocabulary, spelt: Path, scratch: Path) -> None:
+    """What a server does once for each response."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(GPT2, model_max_length=10**9)
+    ids = numpy.array(tokenizer.encode("\n".join(texts_in("web.jsonl"))), numpy.int32)
+    start = partial(
+        flipmark.Sampler, flipmark.Key.load(key), vocabulary=vocabulary, memory=flipmark.Memory()
+    )
+    prompts: list[Timing] = []
+    receipts: list[Timing] = []
+    for count in PROMPTS:
+        ids[:count].tofile(path := scratch / "ids")
+        line = ["build/bench_overview", "ends", key, spelt, len(tokenizer), path, count]
+        prompt, receipt = map(float, output_of(*line).split())
+        python = least(partial(seconds, lambda count=count: start().read_prompt(ids[:count])))
+        prompts.append([prompt, None, python, None, None, None])
+        sampler = start()
+        for token in ids[:count]:
+            sampler.accept(token)
+        receipts.append([receipt, None, least(partial(seconds, sampler.receipt)), None, None, None])
+    sizes = ", ".join(f"{count:,}" for count in PROMPTS) + " tokens"
+    print_row("Start, and read a prompt", sizes, *prompts)
+    print_row("A receipt", sizes, *receipts)
 
 
 def served_token(prefix: list[str], prompts: list[str], scratch: Path) -> float:
@@ -100,7 +139,8 @@ def generated_token(key: Path, prompts: list[str], scratch: Path) -> float:
 def print_generation(key_path: Path, model: Any, scratch: Path) -> None:
     tokenizer = transformers.AutoTokenizer.from_pretrained(WRITER)
     lengths = {"min_new_tokens": ANSWER_TOKENS, "max_new_tokens": ANSWER_TOKENS}
-    for feature, count in [("A token of an answer", 1), ("", ANSWERS)]:
+    timings: list[Timing] = []
+    for count in (1, ANSWERS):
         prompts = ["Once upon a time"] * count
         ids = tokenizer(prompts, return_tensors="pt")
         with watermark(model, flipmark.Key.load(key_path)):
@@ -115,21 +155,25 @@ def print_generation(key_path: Path, model: Any, scratch: Path) -> None:
             python / ANSWER_TOKENS / count,
             wrapped,
         ]
-        size = f"{count} at once" if count > 1 else "1 answer"
-        print_row(feature, size, None, *cells, None, served_token([], prompts, scratch))
+        timings.append([None, *cells, None, served_token([], prompts, scratch)])
+    print_row("A token of an answer", f"1, {ANSWERS} at once", *timings)
 
 
 def print_helped_detection(key_path: Path, model: Any, scratch: Path) -> None:
     key, pages = flipmark.Key.load(key_path), texts_in("web.jsonl")
     tokenizer = transformers.AutoTokenizer.from_pretrained(WRITER)
-    for feature, text in [("Detect with a model", pages[0]), ("", "\n\n".join(pages[:6]))]:
+    sizes: list[str] = []
+    timings: list[Timing] = []
+    for text in (pages[0], "\n\n".join(pages[:6])):
         ids = torch.tensor([tokenizer.encode(text)])
         python = least(partial(seconds, partial(flipmark.detect, key, text, model=model)))
         rows = write_rows(scratch / "one.jsonl", [{"text": text}])
         with torch.no_grad():
             forward = least(partial(seconds, partial(model, ids)))
         command = by_command([key_path], rows, "--model", GGUF)
-        print_row(feature, f"{ids.numel():,} tokens", None, command, python, None, None, forward)
+        sizes.append(f"{ids.numel():,}")
+        timings.append([None, command, python, None, None, forward])
+    print_row("Detect with a model", ", ".join(sizes) + " tokens", *timings)
 
 
 def print_rows(scratch: Path, wanted: Callable[[str], bool]) -> None:
