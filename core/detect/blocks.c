@@ -3,13 +3,12 @@
 #include "detect/view.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { HANDOVER = 16, LOOK_BEYOND = 64 };
 
 /* A sampler starts a block just where the last one was proven, so a block there needs little
  * evidence. After an edit that place is known only roughly, and chance has more seeds to try. */
-static const double LOOSE_SEQUEL_EVIDENCE = 2e5;
+static const double LOOSE_SEQUEL_EVIDENCE = 12.2;
 
 fm_bets fm_bets_of(const flipmark_key *key) {
   fm_law law = fm_law_of(key);
@@ -17,6 +16,14 @@ fm_bets fm_bets_of(const flipmark_key *key) {
   for (int i = 0; i < FM_BET_COUNT; i++)
     bets.tilts[i] = law.tilt(&law, law.mean + key->scheme->least_excess * (1 << i));
   return bets;
+}
+
+void fm_score_block(const fm_seeded_text *text, const fm_block *block, const uint32_t *positions,
+                    size_t count, double *scores) {
+  fm_scoring how = fm_scoring_of(text->key, text->variant);
+  how.secret = &block->secret;
+  how.block_start = block->start;
+  text->key->scheme->scorer(text->backend)(&how, text->ids, positions, count, scores);
 }
 
 /* Blocks whose seeds reach back into the one before. Each position has the score that the latest
@@ -32,12 +39,8 @@ typedef struct {
   size_t proven_at; /* Where a sampler would have left the last block, or 0. */
 } chain;
 
-static double ln_seed_price(const chain *links) {
-  return log(FM_SEED_COUNT * (double)links->text->count);
-}
-
 static double ln_p_alone(const chain *links, const fm_block *block) {
-  return ln_seed_price(links) - log(block->evidence);
+  return fm_ln_seed_price(links->text, block->start) - block->evidence;
 }
 
 static size_t seed_start(const fm_block *block) { return block->start - block->seed_length; }
@@ -68,11 +71,7 @@ static flipmark_status add_block(chain *links, fm_block block) {
   double *sums = links->sums.data;
   for (uint32_t at = block.start; at < end; at++)
     if (fm_least_start_to_score(text, at) <= block.start) positions[links->scored++] = at;
-  fm_scoring how = fm_scoring_of(text->key, text->variant);
-  how.secret = &block.secret;
-  how.block_start = block.start;
-  text->key->scheme->scorer(text->backend)(&how, text->ids, positions + first,
-                                           links->scored - first, sums + first + 1);
+  fm_score_block(text, &block, positions + first, links->scored - first, sums + first + 1);
   sums[0] = 0;
   for (size_t i = first; i < links->scored; i++) sums[i + 1] += sums[i];
   find_proof(links, first);
@@ -89,7 +88,7 @@ static double ln_p_of_span(const chain *links, const fm_scores *scores, const fm
     ln_p = MIN(ln_p, ln_p_alone(links, &links->blocks[*next_block]));
   if (isfinite(ln_p)) return ln_p;
   size_t start = scores_before(links, span->start), end = scores_before(links, span->end);
-  return fm_ln_p_of_range(scores, start, end) + ln_seed_price(links);
+  return fm_ln_p_of_range(scores, start, end) + fm_ln_seed_price(links->text, links->text->count);
 }
 
 /* A seed is the writer's to the last token, or it would not have given the block's sub-key. */
@@ -155,12 +154,6 @@ static bool is_sequel(const chain *links, const fm_block *block) {
           end <= block->start + HANDOVER);
 }
 
-static int by_start(const void *left, const void *right) {
-  const fm_block *a = left, *b = right;
-  if (a->start != b->start) return a->start < b->start ? -1 : 1;
-  return a->seed_length < b->seed_length ? -1 : 1;
-}
-
 static flipmark_status report_chains(chain *links, const fm_block *all, size_t count) {
   double greatest = 0;
   for (size_t i = 0; i < count; i++) greatest = MAX(greatest, all[i].evidence);
@@ -179,7 +172,6 @@ static flipmark_status report_chains(chain *links, const fm_block *all, size_t c
 flipmark_status fm_report_blocks(const fm_seeded_text *text, fm_blocks *blocks,
                                  const fm_report *report) {
   fm_block *all = blocks->buffer.data;
-  if (blocks->count) qsort(all, blocks->count, sizeof *all, by_start);
   chain links = {.text = text, .report = report, .law = fm_law_of(text->key), .blocks = all};
   flipmark_status status = report_chains(&links, all, blocks->count);
   fm_buffer_free(&links.sums);

@@ -22,16 +22,27 @@ static inline uint32_t fm_least_start_to_score(const fm_seeded_text *text, size_
   return text->earlier ? text->earlier[position] + 1 : 0; /* FM_NEVER + 1 wraps to 0. */
 }
 
+static inline size_t fm_seeds_that_fit(size_t position) {
+  size_t count = FM_SEED_COUNT;
+  while (count && fm_seed_lengths[count - 1] > position) count--;
+  return count;
+}
+
+/* Each position has an equal stake, which its seeds share. */
+static inline double fm_ln_seed_price(const fm_seeded_text *text, size_t start) {
+  return log((double)fm_seeds_that_fit(start) * (double)(text->count - 1));
+}
+
 fm_bets fm_bets_of(const flipmark_key *key);
 
-/* A block with less is of no use to a report, unless it is the text's strongest. */
-#define FM_NOTABLE_EVIDENCE 2000
+/* A block with less is of no use to a report, unless it pays for its seed. */
+#define FM_NOTABLE_EVIDENCE 7.6
 
 typedef struct {
   fm_secret secret;
   uint32_t seed_length, start;
-  uint32_t end; /* Its evidence is greatest after the token before this. */
-  double evidence;
+  uint32_t end;    /* Its evidence is greatest after the token before this. */
+  double evidence; /* In nats. */
 } fm_block;
 
 typedef struct {
@@ -39,6 +50,9 @@ typedef struct {
   size_t count;
 } fm_blocks;
 
-/* It puts the blocks in order, and drops those that it does not believe. */
+void fm_score_block(const fm_seeded_text *text, const fm_block *block, const uint32_t *positions,
+                    size_t count, double *scores);
+
+/* The blocks are in the order of their starts. It drops those that it does not believe. */
 flipmark_status fm_report_blocks(const fm_seeded_text *text, fm_blocks *blocks,
                                  const fm_report *report);

@@ -15,5 +15,5 @@
 
 /* Of betting on every seed, for one variant. */
 static inline double fm_seeded_cost(const flipmark_key *key) {
-  return key->info.bits ? 6e-5 : 1.4e-5;
+  return key->info.bits ? 7e-6 : 5e-6;
 }

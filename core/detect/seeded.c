@@ -2,132 +2,79 @@
  * is multiplied by its block's evidence until it is dropped, and then lies idle. That makes wealth
  * a martingale for any text made without the key, and Ville's inequality gives the p-value.
  *
- * The loss of 1/n a step is the same for every stake, so it is kept apart, in logs. */
+ * Only the richest stake is counted, among the seeds that pass the sieve. Understating wealth only
+ * raises p. The loss of 1/n a step is the same for every stake, so it is kept apart. */
 #include "detect/seeded.h"
 #include "detect/costs.h"
+#include "detect/sieve.h"
 
-#include <math.h>
+#include <stdlib.h>
 
-/* Wealth is rescaled at this, to fit in a double. */
-static const double MOST_WEALTH = 1e50;
+enum { BATCH = 16 };
 
 typedef struct {
   const fm_seeded_text *text;
-  fm_scoring how;
-  fm_buffer *tables;
-  size_t open; /* The bets fill this many seats, from the first. */
-  double idle;
-
-  fm_blocks *blocks;
-  double greatest; /* The evidence of the strongest of them. */
+  fm_bets bets;
+  double *ln_wealth; /* Before each position, and after the last. */
 } gambler;
 
-static size_t table_count(size_t seats) { return (seats + FM_TABLE_SEATS - 1) / FM_TABLE_SEATS; }
-
-static fm_bet_table *table_of(const gambler *all, size_t seat) {
-  return (fm_bet_table *)all->tables->data + seat / FM_TABLE_SEATS;
-}
-
-static void open_bet(gambler *all, const fm_secret *secret, size_t start, size_t seed,
-                     double stake) {
-  fm_bet_table *table = table_of(all, all->open);
-  size_t i = all->open++ % FM_TABLE_SEATS;
-  if (!i) memset(table, 0, sizeof *table);
-  for (int word = 0; word < 8; word++) table->secrets[word][i] = secret->words[word];
-  table->starts[i] = (uint32_t)start;
-  table->seed_lengths[i] = fm_seed_lengths[seed];
-  table->stakes[i] = stake;
-  table->scored[i] = table->scores[i] = 0;
-  table->best[i] = 1;
-}
-
-static flipmark_status note_block(gambler *all, const fm_bet_table *table, size_t i) {
-  double evidence = table->best[i];
-  if (evidence < FM_NOTABLE_EVIDENCE && evidence <= all->greatest) return FLIPMARK_OK;
-  all->greatest = MAX(all->greatest, evidence);
-  fm_blocks *blocks = all->blocks;
-  TRY(fm_buffer_grow(&blocks->buffer, (blocks->count + 1) * sizeof(fm_block)));
-  fm_block *block = (fm_block *)blocks->buffer.data + blocks->count++;
-  *block = (fm_block){
-      {{0}}, table->seed_lengths[i], table->starts[i], (uint32_t)table->best_at[i] + 1, evidence};
-  for (int word = 0; word < 8; word++) block->secret.words[word] = table->secrets[word][i];
-  return FLIPMARK_OK;
-}
-
-/* The last bet takes its seat. */
-static flipmark_status close_bet(gambler *all, size_t seat) {
-  fm_bet_table *table = table_of(all, seat), *last = table_of(all, --all->open);
-  size_t i = seat % FM_TABLE_SEATS, from = all->open % FM_TABLE_SEATS;
-  all->idle += table->stakes[i] * table->evidence[i];
-  TRY(note_block(all, table, i));
-  for (int word = 0; word < 8; word++) table->secrets[word][i] = last->secrets[word][from];
-  table->starts[i] = last->starts[from];
-  table->seed_lengths[i] = last->seed_lengths[from];
-  table->stakes[i] = last->stakes[from];
-  table->scored[i] = last->scored[from];
-  table->scores[i] = last->scores[from];
-  table->best[i] = last->best[from];
-  table->best_at[i] = last->best_at[from];
-  last->stakes[from] = 0;
-  return FLIPMARK_OK;
-}
-
-/* From the last seat back, so that the bet that moves is one that stays open. */
-static flipmark_status close_ended_bets(gambler *all) {
-  for (size_t first = table_count(all->open) * FM_TABLE_SEATS; first;) {
-    first -= FM_TABLE_SEATS;
-    for (uint32_t left = table_of(all, first)->closing, i; left; left ^= 1U << i) {
-      i = 31 - (uint32_t)__builtin_clz(left);
-      if (first + i < all->open) TRY(close_bet(all, first + i));
-    }
-  }
-  return FLIPMARK_OK;
-}
-
-static void rescale(gambler *all, double factor) {
-  all->idle *= factor;
-  for (size_t seat = 0; seat < all->open; seat++)
-    table_of(all, seat)->stakes[seat % FM_TABLE_SEATS] *= factor;
-}
-
-static flipmark_status gamble(gambler *all, double *ln_p) {
+/* Every block that starts earlier has been played. */
+static flipmark_status play_block(const gambler *all, fm_block *block) {
   const fm_seeded_text *text = all->text;
-  fm_secret keys[FM_SEED_BATCH][FM_SEED_COUNT];
-  fm_bet_round round = {text->ids, FM_SEED_RUN, 0, fm_bets_of(text->key)};
-  double wealth = 1, ln_scale = 0;
-  for (*ln_p = 0; round.position < text->count; round.position++) {
-    size_t start = round.position, lane = (start - FM_SEED_RUN) % FM_SEED_BATCH;
-    if (!lane) text->backend->seed_keys(&text->key->secret, text->ids, text->count, start, keys);
-    TRY(fm_buffer_grow(all->tables, table_count(all->open + FM_SEED_COUNT) * sizeof(fm_bet_table)));
-    ln_scale += log1p(-1 / (double)text->count);
-    double stake = wealth / (FM_SEED_COUNT * (double)(text->count - 1));
-    for (size_t seed = 0; seed < FM_SEED_COUNT; seed++) {
-      if (seed < text->repeated_seeds[start] || fm_seed_lengths[seed] > start) {
-        all->idle += stake;
-      } else {
-        open_bet(all, &keys[lane][seed], start, seed, stake);
-      }
+  const double ln_price = fm_ln_seed_price(text, block->start),
+               ln_stake = all->ln_wealth[block->start] - ln_price;
+  const double least_of_use = MIN(ln_price, FM_NOTABLE_EVIDENCE);
+  double scored = 0, score = 0;
+  for (uint32_t first = block->start; first < text->count; first += BATCH) {
+    const uint32_t end = (uint32_t)MIN(first + BATCH, text->count);
+    uint32_t positions[BATCH];
+    double scores[BATCH];
+    size_t count = 0, used = 0;
+    for (uint32_t at = first; at < end; at++)
+      if (fm_least_start_to_score(text, at) <= block->start) positions[count++] = at;
+    fm_score_block(text, block, positions, count, scores);
+    TRY(fm_progress_add(text->progress, BATCH * FM_SCORE_COST));
+    for (uint32_t after = first + 1; after <= end; after++) {
+      if (used < count && positions[used] < after) scored++, score += scores[used++];
+      double gain = fm_greatest_gain(&all->bets, scored, score);
+      /* By then the mildest bet is nearly all of the evidence. */
+      if (fm_block_is_dropped(gain - M_LN2, after - block->start, scored)) return FLIPMARK_OK;
+      if (gain <= least_of_use) continue;
+      double evidence = fm_block_evidence(&all->bets, scored, score);
+      all->ln_wealth[after] = MAX(all->ln_wealth[after], ln_stake + evidence);
+      if (evidence <= block->evidence) continue;
+      block->evidence = evidence;
+      block->end = after;
     }
-    round.least_start = fm_least_start_to_score(text, start);
-    wealth = all->idle + text->backend->play_round(&all->how, &round, all->tables->data,
-                                                   table_count(all->open));
-    TRY(close_ended_bets(all));
-    TRY(fm_progress_add(text->progress, fm_seeded_cost(text->key)));
-    *ln_p = MIN(*ln_p, -ln_scale - log(wealth));
-    if (wealth < MOST_WEALTH) continue;
-    rescale(all, 1 / wealth);
-    ln_scale += log(wealth);
-    wealth = 1;
   }
-  while (all->open) TRY(close_bet(all, all->open - 1));
   return FLIPMARK_OK;
+}
+
+static int by_start(const void *left, const void *right) {
+  const fm_block *a = left, *b = right;
+  if (a->start != b->start) return a->start < b->start ? -1 : 1;
+  return a->seed_length < b->seed_length ? -1 : 1;
 }
 
 flipmark_status fm_test_seeded(const fm_seeded_text *text, fm_buffer *scratch, fm_blocks *blocks,
                                double *ln_p) {
-  blocks->count = 0;
-  gambler all = {
-      text,         fm_scoring_of(text->key, text->variant), scratch, .idle = 1, .blocks = blocks,
-      .greatest = 1};
-  return gamble(&all, ln_p);
+  TRY(fm_sieve_seeds(text, scratch, blocks));
+  TRY(fm_buffer_reserve(scratch, (text->count + 1) * sizeof(double)));
+  const gambler all = {text, fm_bets_of(text->key),
+                       memset(scratch->data, 0, (text->count + 1) * sizeof(double))};
+  fm_block *list = blocks->buffer.data;
+  size_t kept = 0;
+  if (blocks->count) qsort(list, blocks->count, sizeof *list, by_start);
+  for (size_t i = 0; i < blocks->count; i++) {
+    TRY(play_block(&all, &list[i]));
+    if (list[i].end) list[kept++] = list[i];
+  }
+  blocks->count = kept;
+
+  *ln_p = 0;
+  for (size_t at = FM_SEED_RUN + 1; at <= text->count; at++)
+    if (all.ln_wealth[at] > 0)
+      *ln_p = MIN(*ln_p, -all.ln_wealth[at] -
+                             (double)(at - FM_SEED_RUN) * log1p(-1 / (double)text->count));
+  return FLIPMARK_OK;
 }

@@ -3,6 +3,6 @@
 
 #include "detect/blocks.h"
 
-/* `blocks` gets the notable ones, and the strongest. */
+/* `blocks` gets those that are notable, or pay for their seeds. */
 flipmark_status fm_test_seeded(const fm_seeded_text *text, fm_buffer *scratch, fm_blocks *blocks,
                                double *ln_p);

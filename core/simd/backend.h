@@ -3,6 +3,7 @@
 
 #include "noise/imported.h"
 #include "simd/bets.h"
+#include "simd/row.h"
 #include "simd/runs.h"
 #include "simd/text.h"
 
@@ -87,8 +88,6 @@ typedef void fm_decoy_counter(const fm_scoring *how, const flipmark_token *ids,
                               const uint32_t *positions, size_t count, const uint64_t *offsets,
                               size_t decoys, uint32_t *totals);
 
-enum { FM_SEED_BATCH = 16 };
-
 typedef struct {
   const char *name;
   bool (*runs_here)(void);
@@ -123,10 +122,10 @@ typedef struct {
   /* The sub-keys of the seeds that end before `first` and the positions after it. Seeds that do not
    * fit in the text get no meaningful key. */
   void (*seed_keys)(const fm_secret *secret, const flipmark_token *ids, size_t count, size_t first,
-                    fm_secret keys[FM_SEED_BATCH][FM_SEED_COUNT]);
-  /* Scores a token for the bets of `count` tables, and returns what their stakes are then worth. */
-  double (*play_round)(const fm_scoring *how, const fm_bet_round *round, fm_bet_table *tables,
-                       size_t count);
+                    fm_seed_keys keys);
+  /* Shows a clue to the seats from `from` on, and removes those that fall below their floors.
+   * Lists those that pass, and returns their number. */
+  size_t (*sift)(const fm_clue *clue, fm_seats *seats, size_t from, uint16_t *risen);
 
   fm_byte_counter *count_bytes;
   fm_sparse_decoder *decode_beyond_ascii;

@@ -49,7 +49,7 @@
       .count_hashed_decoys = count_hashed_decoys,                                                  \
       .count_table_decoys = count_table_decoys,                                                    \
       .seed_keys = seed_keys,                                                                      \
-      .play_round = play_round,                                                                    \
+      .sift = sift,                                                                                \
   }
 
 DEFINE_BACKEND(BACKEND);

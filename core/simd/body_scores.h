@@ -168,26 +168,3 @@ static void score_digits(const fm_scoring *how, const flipmark_token *ids, const
     store_scores(scores + first, found, count - first);
   }
 }
-
-static void seed_keys(const fm_secret *secret, const flipmark_token *ids, size_t count, size_t first,
-                      fm_secret keys[FM_SEED_BATCH][FM_SEED_COUNT]) {
-  for (size_t end = first; end < first + FM_SEED_BATCH; end += LANES, keys += LANES) {
-    streams lanes;
-    spread_stream(&(fm_stream){*secret, {FM_SEED}, 1 + FM_SEED_RUN}, &lanes);
-    size_t taken = 0;
-    for (size_t seed = 0; seed < FM_SEED_COUNT && fm_seed_lengths[seed] < end + LANES; seed++) {
-      while (taken < fm_seed_lengths[seed]) {
-        taken += FM_SEED_RUN;
-        uint32_t run[FM_SEED_RUN + LANES];
-        for (size_t i = 0; i < COUNT_OF(run); i++) /* Before the text, the index wraps. */
-          run[i] = end - taken + i < count ? (uint32_t)ids[end - taken + i] : 0;
-        for (size_t i = 0; i < FM_SEED_RUN; i++) lanes.message[1 + i] = load_words(run + i);
-        words out[16];
-        read_blocks(&lanes, (words){0}, out);
-        memcpy(lanes.key, out, sizeof lanes.key);
-      }
-      for (size_t lane = 0; lane < LANES; lane++)
-        for (size_t i = 0; i < 8; i++) keys[lane][seed].words[i] = lanes.key[i][lane];
-    }
-  }
-}

@@ -74,7 +74,7 @@ def test_by_default_the_slowest_key_still_takes_a_page(serve, keygen):
 
 
 def test_an_outsider_is_refused_what_costs_too_much(slow):
-    service = slow("--max-seconds", 0.005)
+    service = slow("--max-seconds", 0.002)
     text = {"text": LONG[:3000]}
     for refused in (
         service.detect(text, status=413),

@@ -152,14 +152,15 @@ TEST(subkeys_and_digit_noise) {
   const json_t *each;
   FOR_EACH_VECTOR(each, "subkeys") {
     id_list seed = list(each, "seed");
-    fm_secret subkey = fm_subkey(&pf_key->secret, seed.ids, seed.count),
-              batch[FM_SEED_BATCH][FM_SEED_COUNT];
+    fm_secret subkey = fm_subkey(&pf_key->secret, seed.ids, seed.count);
+    fm_seed_keys batch;
     char hex[65];
     fm_secret_to_hex(&subkey, 32, hex);
     assert_string_equal(hex, string(each, "value"));
     FOR_EACH_BACKEND () {
       current_backend()->seed_keys(&pf_key->secret, seed.ids, seed.count, seed.count - 5, batch);
-      assert_memory_equal(&batch[5][seed.count / FM_SEED_RUN - 1], &subkey, sizeof subkey);
+      for (int word = 0; word < 8; word++)
+        assert_int_equal(batch[seed.count / FM_SEED_RUN - 1][word][5], subkey.words[word]);
     }
   }
   FOR_EACH_VECTOR(each, "bits") {
