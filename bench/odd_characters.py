@@ -1,4 +1,7 @@
-"""What ten odd characters cost in a long unmarked text:  odd_characters.py KEY TEXTS.jsonl"""
+"""What ten odd characters cost in a long text:  odd_characters.py KEY TEXTS.jsonl
+
+Marked text is timed too if the key's tokenizer is a tokenizer.json of the byte-level kind.
+"""
 
 import json
 import random
@@ -7,9 +10,11 @@ import time
 from pathlib import Path
 
 import flipmark
+import numpy
+from tokenizers import Tokenizer
 
+PASSAGE = 2000
 CHANGES = {
-    "None": "o",
     "Zero-width spaces": "o\u200b",
     "Cyrillic look-alikes": "\u043e",
     "Curly apostrophes": "o\u2019",
@@ -23,21 +28,43 @@ def seconds(key: flipmark.Key, text: str) -> float:
     return time.process_time() - start
 
 
-def main() -> None:
-    key = flipmark.Key.load(sys.argv[1])
-    rows = [json.loads(line)["text"] for line in Path(sys.argv[2]).read_bytes().splitlines()]
-    paragraphs = (" ".join(row.encode("ascii", "ignore").decode().split()) for row in rows)
-    parts = "\n\n".join(paragraphs).split("o")
+def marked_like(key: flipmark.Key, tokenizer: Tokenizer, text: str) -> str:
+    """As many tokens as the text has. Each is drawn, under the key, from eight of its words."""
+    encoded, source = tokenizer.encode(text, add_special_tokens=False), numpy.random.default_rng(1)
+    spelled = zip(encoded.ids, encoded.tokens, strict=True)
+    words = numpy.unique([i for i, word in spelled if word[0] == "Ġ" and word[1:].isalpha()])
+    sampler, even = flipmark.Sampler(key, seed=1), numpy.zeros(8, numpy.float32)
+    for _ in encoded.ids:
+        sampler.sample(even, source.choice(words, 8, replace=False))
+    return str(tokenizer.decode(sampler.tokens))
+
+
+def print_row(key: flipmark.Key, name: str, text: str) -> None:
+    parts = text.split("o")
     chosen = set(random.Random(1).sample(range(len(parts)), 10))
     texts = [
         "".join(part + (odd if i in chosen else "o") for i, part in enumerate(parts))
-        for odd in CHANGES.values()
+        for odd in ["o", *CHANGES.values()]
     ]
-    rounds = [[seconds(key, text) for text in texts] for _ in range(9)]
-    least = [min(times) for times in zip(*rounds, strict=True)]
-    print(f"| In {len(texts[0]):,} bytes | Milliseconds | Times a clean text |\n|---|--:|--:|")
-    for name, each in zip(CHANGES, least, strict=True):
-        print(f"| {name} | {each * 1e3:.1f} | {each / least[0]:.2f} |")
+    rounds = [[seconds(key, text) for text in texts] for _ in range(10)]
+    del rounds[0]  # The word cache may still be warm from the row before.
+    clean, *others = (min(times) for times in zip(*rounds, strict=True))
+    ratios = " | ".join(f"{each / clean:.2f}" for each in others)
+    print(f"| {name} | {len(text):,} | {clean * 1e3:.1f} | {ratios} |")
+
+
+def main() -> None:
+    key = flipmark.Key.load(sys.argv[1])
+    rows = [json.loads(line)["text"] for line in Path(sys.argv[2]).read_bytes().splitlines()]
+    text = "\n\n".join(" ".join(row.encode("ascii", "ignore").decode().split()) for row in rows)
+    print("| Times a clean text | Bytes | Clean, ms |", " | ".join(CHANGES), "|")
+    print("|---|--:|--:|" + "--:|" * len(CHANGES))
+    print_row(key, "Unmarked", text)
+    if key.tokenizer and key.tokenizer.endswith(".json"):
+        marked = marked_like(key, Tokenizer.from_file(key.tokenizer), text)
+        middle = len(text) // 2
+        print_row(key, "One marked passage", text[:middle] + marked[:PASSAGE] + text[middle:])
+        print_row(key, "Marked", marked)
 
 
 if __name__ == "__main__":

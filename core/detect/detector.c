@@ -27,6 +27,7 @@ flipmark_status flipmark_detector_new(const flipmark_detector_options *options,
       .forms = {.backend = backend, .as_is = own.whole},
       .test = {.backend = backend, .whole = own.whole, .progress = &made->trials.progress},
   };
+  made->trials.aside = made->trials.test;
   made->results.with_evidence = own.evidence;
   *detector = made;
   return FLIPMARK_OK;

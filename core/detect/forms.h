@@ -1,7 +1,7 @@
 /* The forms in which a query is tested, as tokens or as words. None of them depends on a secret. */
 #pragma once
 
-#include "units/passes.h"
+#include "detect/splice.h"
 #include "units/words.h"
 
 typedef enum { FM_PLAIN_TOKENS, FM_MARKED_UP_TOKENS, FM_WORDS, FM_FAMILY_COUNT } fm_family;
@@ -19,6 +19,7 @@ typedef struct {
   bool made[FM_FAMILY_COUNT];
   fm_passes passes[FM_FAMILY_COUNT];
   fm_copy marked_up;
+  fm_splicer splicer;
   fm_words words;
 } fm_forms;
 
@@ -36,10 +37,9 @@ bool fm_form_is_light(const fm_forms *forms, fm_form form);
  * given only for tokens; words have their places in forms->words. */
 flipmark_status fm_form_split(fm_forms *forms, fm_form form, const flipmark_tokenizer *tokenizer,
                               bool with_places, flipmark_tokens *units);
-/* The same for fm_pass_excerpt. `*has_one` is false if the form changes too much to have one. */
-flipmark_status fm_form_split_excerpt(fm_forms *forms, fm_form form,
-                                      const flipmark_tokenizer *tokenizer, flipmark_tokens *units,
-                                      bool *has_one);
+/* The same for what fm_pass_excerpt gave. */
+flipmark_status fm_split_excerpt(fm_forms *forms, const fm_pass *excerpt,
+                                 const flipmark_tokenizer *tokenizer, flipmark_tokens *units);
 /* The byte of the caller's text at which a stretch starts, or ends, that is bounded by the first
  * `count` units of a form that was split with places. */
 size_t fm_form_start_byte(const fm_forms *forms, fm_form form, const flipmark_tokens *units,

@@ -5,11 +5,12 @@
 #include "detect/parts.h"
 #include "detect/repeats.h"
 #include "detect/seeded.h"
+#include "detect/sums.h"
 #include "detect/view.h"
 
 #include <math.h>
 
-enum { LEAST_SCORED = 16, SCORE_BATCH = 256 };
+enum { LEAST_SCORED = 16 };
 
 /* With one token of context or none, ordinary texts share many pairs, so one key's luck with them
  * does not average out over texts. By Markov's inequality, at most 1 key in 100 flags any corpus at
@@ -32,6 +33,13 @@ void fm_key_test_set_text(fm_key_test *test, const flipmark_token *ids, size_t c
   test->ids = ids;
   test->count = count;
   test->key = NULL;
+}
+
+flipmark_status fm_key_test_keep_text(fm_key_test *test) {
+  if (test->ids == test->own_ids.data || !test->count) return FLIPMARK_OK;
+  TRY(fm_buffer_reserve(&test->own_ids, test->count * sizeof *test->ids));
+  test->ids = memcpy(test->own_ids.data, test->ids, test->count * sizeof *test->ids);
+  return FLIPMARK_OK;
 }
 
 static flipmark_status find_repeats(fm_key_test *test, size_t width, uint64_t salt,
@@ -125,7 +133,7 @@ static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *
   TRY(fm_buffer_reserve(&test->sums, (test->distinct + 1) * sizeof(double)));
 
   const uint32_t *firsts = test->firsts.data;
-  double *sums = test->sums.data, sum = sums[0] = 0;
+  const double *sums = test->sums.data;
   *whole = (fm_view){.scores = {fm_law_of(test->key), sums, test->distinct, &test->best},
                      .positions = firsts,
                      .end = test->count,
@@ -136,14 +144,7 @@ static flipmark_status view_whole(fm_key_test *test, uint32_t variant, fm_view *
   if (test->has_scores && test->variant == variant) return FLIPMARK_OK;
 
   test->has_scores = false;
-  fm_scoring how = fm_scoring_of(test->key, variant);
-  for (size_t first = 0; first < test->distinct; first += SCORE_BATCH) {
-    size_t count = MIN(SCORE_BATCH, test->distinct - first);
-    double *scores = sums + 1 + first;
-    test->key->scheme->scorer(test->backend)(&how, test->ids, firsts + first, count, scores);
-    for (size_t i = 0; i < count; i++) scores[i] = sum += scores[i];
-    TRY(fm_progress_add(test->progress, (double)count * FM_SCORE_COST));
-  }
+  TRY(fm_sum_scores(test, variant));
   test->best = best_stretch(test, &(fm_scores){whole->scores.law, sums, test->distinct, NULL});
   TRY(ask_decoys(test, &whole->scores));
   test->has_scores = true;
@@ -255,8 +256,8 @@ flipmark_status fm_key_test_report(fm_key_test *test, uint32_t variant, const fm
 }
 
 void fm_key_test_free(fm_key_test *test) {
-  fm_buffer *buffers[] = {&test->firsts, &test->earlier,      &test->repeated_seeds,
-                          &test->sums,   &test->hits,         &test->echoes,
-                          &test->decoys, &test->blocks.buffer};
+  fm_buffer *buffers[] = {&test->firsts, &test->earlier,       &test->repeated_seeds,
+                          &test->sums,   &test->hits,          &test->echoes,
+                          &test->decoys, &test->blocks.buffer, &test->own_ids};
   for (size_t i = 0; i < sizeof buffers / sizeof(fm_buffer *); i++) fm_buffer_free(buffers[i]);
 }

@@ -8,13 +8,17 @@
  * cleaned forms. It is paid when there are none too, so that p depends on the words alone. */
 #define FM_AS_WRITTEN_SHARE 0.9
 
-typedef struct {
+typedef struct fm_key_test {
   const fm_backend *backend;
   bool whole;
   fm_progress *progress; /* May be NULL. */
+  /* NULL, or a test of another form of the text. The scores that the two share are taken from it.
+   */
+  const struct fm_key_test *other_form;
 
   const flipmark_token *ids;
   size_t count;
+  fm_buffer own_ids;
   const flipmark_key *key; /* NULL until the repeats of this text are known. */
   size_t distinct;
   fm_buffer firsts, earlier, repeated_seeds;
@@ -38,6 +42,8 @@ typedef struct {
 /* The ids are valid tokens, or for a word key whole words' ids, and are borrowed until the next
  * text. */
 void fm_key_test_set_text(fm_key_test *test, const flipmark_token *ids, size_t count);
+/* Copies the ids, so that they outlast the next split. */
+flipmark_status fm_key_test_keep_text(fm_key_test *test);
 flipmark_status fm_key_test_set_key(fm_key_test *test, const flipmark_key *key);
 flipmark_status fm_key_test_variant(fm_key_test *test, uint32_t variant, fm_outcome *outcome);
 /* What the key's p-values have still to pay. */

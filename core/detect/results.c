@@ -39,9 +39,13 @@ typedef struct {
 } cursor;
 
 static void advance(cursor *at, const char *text, size_t to) {
-  size_t characters = 0;
-  for (size_t i = at->bytes; i < to; i++) characters += !fm_is_continuation(text[i]);
-  *at = (cursor){MAX(at->bytes, to), at->characters + characters};
+  enum { RUN = 240 }; /* A count that fits a byte is made sixteen bytes at a time. */
+  while (at->bytes < to) {
+    size_t end = MIN(at->bytes + RUN, to);
+    uint8_t characters = 0;
+    for (size_t i = at->bytes; i < end; i++) characters += !fm_is_continuation(text[i]);
+    *at = (cursor){end, at->characters + characters};
+  }
 }
 
 /* A stretch that holds no whole word stays as it is. */

@@ -13,6 +13,8 @@ static const double TRACE = 0.25;
  * the forms before or in the stretches that changed, so a clearer trace can be asked for. */
 static const double CLEAR_TRACE = 0.02;
 
+static const double ROUNDING = 1e-7;
+
 static fm_ring_entry *ring_end(const fm_trials *trials) {
   return fm_entry_at(trials, trials->key_count);
 }
@@ -86,6 +88,17 @@ static flipmark_status check_work(const flipmark_key *key, double work_a_score, 
 
 /* ---- One key in one form ---- */
 
+/* Forms that share their best window differ only by rounding. Of two such that are marked, the one
+ * that scores higher elsewhere may show another passage. */
+static bool replaces(const fm_trial *tried, const fm_trial *best) {
+  if (tried->verdict != best->verdict ||
+      fabs(fm_trial_ln_p(tried) - fm_trial_ln_p(best)) > ROUNDING)
+    return fm_trial_is_better(tried, best);
+  return tried->verdict == FLIPMARK_MARKED &&
+         tried->outcome.score * (double)best->outcome.scored >
+             best->outcome.score * (double)tried->outcome.scored * (1 + ROUNDING);
+}
+
 static void consider(const fm_trials *trials, fm_ring_entry *entry, fm_trial *tried) {
   tried->verdict = fm_verdict(fm_trial_ln_p(tried), tried->outcome.scored, trials->alpha);
   if (tried->verdict == FLIPMARK_MARKED) {
@@ -93,7 +106,7 @@ static void consider(const fm_trials *trials, fm_ring_entry *entry, fm_trial *tr
         entry->payload != FLIPMARK_NO_PAYLOAD && entry->payload != (int32_t)tried->variant;
     entry->payload = (int32_t)tried->variant;
   }
-  if (!entry->tried || fm_trial_is_better(tried, &entry->best)) entry->best = *tried;
+  if (!entry->tried || replaces(tried, &entry->best)) entry->best = *tried;
   entry->tried = true;
 }
 
@@ -124,19 +137,38 @@ static flipmark_status try_key(fm_trials *trials, fm_ring_entry *entry, fm_form 
 
 /* ---- The keys that share one's units ---- */
 
+static bool is_split(fm_split held, const fm_ring_entry *entry, fm_form form) {
+  return held.entry && share_units(entry, held.entry) && form.family == held.form.family &&
+         form.pass == held.form.pass;
+}
+
+/* Frees the test for other ids, or brings back the form before. It must come before they are split.
+ */
+static flipmark_status set_aside(fm_trials *trials) {
+  if (trials->in_test.entry) TRY(fm_key_test_keep_text(&trials->test));
+  const fm_key_test test = trials->test;
+  const fm_split in_test = trials->in_test;
+  trials->test = trials->aside;
+  trials->in_test = trials->in_aside;
+  trials->aside = test;
+  trials->in_aside = in_test;
+  return FLIPMARK_OK;
+}
+
 static flipmark_status split_form(fm_trials *trials, const fm_ring_entry *entry, fm_form form,
                                   bool with_places, flipmark_tokens *units) {
+  if (is_split(trials->in_aside, entry, form) ||
+      (trials->in_test.entry && !is_split(trials->in_test, entry, form)))
+    TRY(set_aside(trials));
   TRY(fm_form_split(&trials->forms, form, fm_tokenizer_of(entry), with_places, units));
   /* To split a form again gives the same ids, so what the test knows of them still holds. */
-  if (trials->split_for && share_units(entry, trials->split_for) &&
-      form.family == trials->split.family && form.pass == trials->split.pass &&
-      units->count == trials->test.count) {
+  if (is_split(trials->in_test, entry, form) && units->count == trials->test.count) {
     trials->test.ids = units->ids;
   } else {
     fm_key_test_set_text(&trials->test, units->ids, units->count);
   }
-  trials->split_for = entry;
-  trials->split = form;
+  trials->in_test = (fm_split){entry, form};
+  trials->test.other_form = trials->in_aside.entry ? &trials->aside : NULL;
   return FLIPMARK_OK;
 }
 
@@ -156,12 +188,15 @@ static flipmark_status judge_worth(fm_trials *trials, const fm_ring_entry *first
                                    bool *is_worth_testing) {
   *is_worth_testing = !form.pass || trials->least_ln_p <= log(CLEAR_TRACE);
   if (*is_worth_testing) return FLIPMARK_OK;
-  flipmark_tokens units;
-  bool has_excerpt;
-  TRY(fm_form_split_excerpt(&trials->forms, form, fm_tokenizer_of(first), &units, &has_excerpt));
+  fm_pass excerpt;
+  TRY(fm_pass_excerpt(&trials->forms.passes[form.family], form.pass, &excerpt));
   *is_worth_testing = !fm_form_is_light(&trials->forms, form) || shows_trace(trials);
-  if (!has_excerpt) return FLIPMARK_OK;
-  trials->split_for = NULL;
+  if (!excerpt.length) return FLIPMARK_OK;
+  if (trials->in_test.entry) TRY(set_aside(trials));
+  trials->in_test.entry = NULL;
+  trials->test.other_form = NULL;
+  flipmark_tokens units;
+  TRY(fm_split_excerpt(&trials->forms, &excerpt, fm_tokenizer_of(first), &units));
   fm_key_test_set_text(&trials->test, units.ids, units.count);
   for (const fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
     if (share_units(entry, first)) TRY(seek_trace(trials, entry->key));
@@ -233,7 +268,7 @@ static flipmark_status try_units(fm_trials *trials, fm_ring_entry *first) {
 flipmark_status fm_trials_run(fm_trials *trials, const flipmark_query *query) {
   TRY(fm_forms_start(&trials->forms, query));
   TRY(check_ring(trials));
-  trials->split_for = NULL;
+  trials->in_test.entry = trials->in_aside.entry = NULL;
   trials->progress.expected = trials->progress.spent = trials->progress.done = 0;
   for (fm_ring_entry *entry = fm_entry_at(trials, 0); entry < ring_end(trials); entry++) {
     entry->tried = entry->payload_unclear = false;
@@ -259,5 +294,6 @@ void fm_trials_free(fm_trials *trials) {
   fm_model_test_free(trials->model);
   fm_forms_free(&trials->forms);
   fm_key_test_free(&trials->test);
+  fm_key_test_free(&trials->aside);
   fm_buffer_free(&trials->ring);
 }

@@ -24,6 +24,12 @@ typedef struct {
   bool payload_unclear;
 } fm_ring_entry;
 
+/* A form of the text, in one key's units. With no entry, it is none. */
+typedef struct {
+  const fm_ring_entry *entry;
+  fm_form form;
+} fm_split;
+
 typedef struct {
   double alpha;
   fm_buffer ring;
@@ -31,10 +37,10 @@ typedef struct {
   fm_progress progress;
   fm_forms forms;
   fm_key_test test;
+  fm_key_test aside;    /* Of the form before, which lends its scores and may be returned to. */
   fm_model_test *model; /* May be NULL. */
 
-  const fm_ring_entry *split_for; /* The test holds this form of the text, in this key's units. */
-  fm_form split;
+  fm_split in_test, in_aside;
   double least_ln_p; /* So far in these units, having paid only for spans and seeds. */
 } fm_trials;
 

@@ -43,13 +43,24 @@ static void start_streams(const fm_scoring *how, fm_purpose purpose, streams *la
   spread_stream(&stream, lanes);
 }
 
-/* Puts the positions' contexts in the messages, and returns their tokens. */
+/* Puts the positions' contexts in the messages, and returns their tokens. The positions rise. Most
+ * skip only a few repeats, so the tokens are picked from two vectors, which may overlap. */
 static words load_pairs(const fm_scoring *how, const flipmark_token *ids, const uint32_t *positions,
                         size_t count, streams *lanes) {
-  words at = load_list(positions, count);
-  for (uint32_t i = 0; i < how->context; i++)
-    lanes->message[2 + i] = load_tokens(ids, at, how->context - i);
-  return load_tokens(ids, at, 0) % FLIPMARK_TOKEN_LIMIT; /* Of a word's id, its stem. */
+  const words at = load_list(positions, count);
+  const uint32_t context = how->context, first = *positions;
+  const uint32_t skipped = positions[MIN(count, LANES) - 1] - first - (LANES - 1);
+  words *message = lanes->message + 2;
+  if (skipped > LANES) {
+    for (uint32_t i = 0; i < context; i++) message[i] = load_tokens(ids, at, context - i);
+    return load_tokens(ids, at, 0) % FLIPMARK_TOKEN_LIMIT; /* Of a word's id, its stem. */
+  }
+  words numbers = at - first;
+  numbers += (words)((ints)numbers >= LANES) & (LANES - skipped);
+  const flipmark_token *from = ids + first - context;
+  for (uint32_t i = 0; i < context; i++, from++)
+    message[i] = lanes_numbered(load_words(from), load_words(from + skipped), numbers);
+  return lanes_numbered(load_words(from), load_words(from + skipped), numbers) % FLIPMARK_TOKEN_LIMIT;
 }
 
 INLINE void store_scores(double *to, const double from[LANES], size_t count) {
@@ -106,9 +117,9 @@ static void score_race(const fm_scoring *how, const flipmark_token *ids, const u
       words tokens = load_pairs(how, ids, positions + first + at, length - at, &lanes);
       read_race_words(&lanes, tokens, &run, at);
     }
-    double found[RUN];
-    score_words(&run, length, found);
-    memcpy(scores + first, found, length * sizeof *found);
+    double last[RUN];
+    score_words(&run, length, length == RUN ? scores + first : last);
+    if (length < RUN) memcpy(scores + first, last, length * sizeof *last);
   }
 }
 

@@ -37,6 +37,18 @@ INLINE words pick(ints mask, words yes, words no) {
 #endif
 }
 
+/* Lanes of `low` and then `high`, by their numbers. */
+INLINE words lanes_numbered(words low, words high, words numbers) {
+#ifdef __clang__
+  const words both[2] = {low, high};
+  for (int lane = 0; lane < LANES; lane++)
+    numbers[lane] = both[numbers[lane] / LANES][numbers[lane] % LANES];
+  return numbers;
+#else
+  return __builtin_shuffle(low, high, numbers);
+#endif
+}
+
 INLINE floats only_where(ints mask, floats vector) { return (floats)((ints)vector & mask); }
 
 INLINE floats or_nothing(ints kept, floats values) {

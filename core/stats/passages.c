@@ -3,7 +3,7 @@
 enum { MOST_DEPTH = 6 };
 
 /* The evidence, in nats, that it takes to start or end a passage in the middle of a text. */
-static const double SWITCH_COST = 5;
+enum { SWITCH_COST = 5 };
 
 /* Marked text has dull stretches, with little to choose from, so a short gap does not end a
  * passage.
@@ -23,15 +23,17 @@ static flipmark_status divide(const fm_scores *scores, size_t start, size_t end,
   fm_tilt tilt = fm_tilt_to(&scores->law, mean);
   double lead = 0; /* Of the best path that ends marked over the best that ends unmarked. */
   size_t rose = start, fell = start; /* The last positions at which each state was settled. */
+  /* A compiler that knew these would branch on them. */
+  static const volatile double bounds[] = {-SWITCH_COST, SWITCH_COST};
+  const double least = bounds[0], most = bounds[1];
   for (size_t i = start; i < end; i++) {
-    lead += tilt.slope * fm_sum_of(scores, i, i + 1) - tilt.cost;
-    /* Inside a passage this is a coin toss, so it must not be a branch. */
-    fell = MAX(fell, (i + 1) * (lead > SWITCH_COST));
-    lead = MIN(lead, SWITCH_COST);
-    if (lead >= -SWITCH_COST) continue;
-    if (fell > rose) TRY(add_marked(marked, rose, fell));
-    lead = -SWITCH_COST;
-    rose = i + 1;
+    double reached = lead + (tilt.slope * fm_sum_of(scores, i, i + 1) - tilt.cost);
+    /* Each bound is a coin toss, inside a passage or outside, so neither may be a branch. */
+    fell = MAX(fell, (i + 1) * (reached > most));
+    lead = MAX(MIN(reached, most), least);
+    size_t settled = (i + 1) * (reached < least);
+    if (MIN(settled, fell) > rose) TRY(add_marked(marked, rose, fell));
+    rose = MAX(rose, settled);
   }
   if (fell <= rose && lead <= 0) return FLIPMARK_OK;
   return add_marked(marked, rose, lead > 0 ? end : fell);

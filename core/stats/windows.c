@@ -10,22 +10,34 @@ static bool is_hopeless(const fm_law *law, size_t length, double sum, double ln_
   return law->has_long_tail && z * (z + 1) / 2 + 1 < ln_price;
 }
 
+/* Of the windows that start at `first` and every `stride` up to `last`, or -1 if there are none.
+ * Several maxima side by side need not wait for each other. */
+static double greatest_sum(const fm_scores *scores, size_t length, size_t first, size_t last,
+                           size_t stride) {
+  double tops[] = {-1, -1, -1, -1};
+  for (; first + (COUNT_OF(tops) - 1) * stride <= last; first += COUNT_OF(tops) * stride)
+    for (size_t i = 0, at = first; i < COUNT_OF(tops); i++, at += stride)
+      tops[i] = MAX(tops[i], fm_sum_of(scores, at, at + length));
+  for (; first <= last; first += stride)
+    *tops = MAX(*tops, fm_sum_of(scores, first, first + length));
+  return MAX(MAX(tops[0], tops[1]), MAX(tops[2], tops[3]));
+}
+
 /* Of the windows of one length that start from `least` to `most`. It has no length if none does. */
 static fm_stretch best_of_length(const fm_scores *scores, size_t length, size_t least,
                                  size_t most) {
-  size_t stride = length / STRIDES_A_WINDOW, flush = scores->count - length, best = flush;
-  double greatest = least <= flush && flush <= most ? fm_sum_of(scores, flush, scores->count) : -1;
-  for (size_t start = (least + stride - 1) / stride * stride; start <= MIN(most, flush);
-       start += stride) {
-    double sum = fm_sum_of(scores, start, start + length);
-    best = sum > greatest ? start : best;
-    greatest = MAX(sum, greatest);
-  }
+  size_t stride = length / STRIDES_A_WINDOW, flush = scores->count - length;
+  size_t first = (least + stride - 1) & -stride;
+  double on_grid = greatest_sum(scores, length, first, MIN(most, flush), stride);
+  double at_end = least <= flush && flush <= most ? fm_sum_of(scores, flush, scores->count) : -1;
+  double greatest = MAX(on_grid, at_end);
   if (greatest <= scores->law.mean * (double)length) return (fm_stretch){0};
   size_t lengths = 0, windows = (flush + stride - 1) / stride + 1;
   while ((size_t)SHORTEST_WINDOW << lengths < scores->count) lengths++;
   double ln_price = log(2 * (double)lengths * (double)windows);
   if (is_hopeless(&scores->law, length, greatest, ln_price)) return (fm_stretch){0};
+  size_t best = on_grid > at_end ? first : flush;
+  while (fm_sum_of(scores, best, best + length) < greatest) best += stride;
   return (fm_stretch){best, best + length,
                       scores->law.ln_tail(&scores->law, length, greatest) + ln_price};
 }

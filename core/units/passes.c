@@ -90,15 +90,36 @@ flipmark_status fm_passes_make(fm_passes *passes, const fm_backend *backend, con
   return FLIPMARK_OK;
 }
 
-static flipmark_status end_form_of_words(fm_passes *passes) {
-  if (!passes->next.edits) return FLIPMARK_OK;
+static flipmark_status compare_words(fm_passes *passes, fm_change before, fm_change after,
+                                     bool *differ) {
   const fm_pass *last = &passes->forms[passes->count - 1];
   fm_words *old = &passes->compared[0], *new = &passes->compared[1];
-  TRY(fm_words_split(old, passes->backend, last->text, last->length));
-  TRY(fm_words_split(new, passes->backend, passes->next.text, passes->next.length));
+  TRY(fm_words_split(old, passes->backend, last->text + before.start, before.end - before.start));
+  TRY(fm_words_split(new, passes->backend, passes->next.text + after.start,
+                     after.end - after.start));
   size_t bytes = old->count * sizeof(uint32_t);
-  end_form(passes,
-           old->count != new->count || (bytes && memcmp(old->ids.data, new->ids.data, bytes) != 0));
+  *differ = old->count != new->count || (bytes && memcmp(old->ids.data, new->ids.data, bytes) != 0);
+  return FLIPMARK_OK;
+}
+
+static flipmark_status end_form_of_words(fm_passes *passes) {
+  if (!passes->next.edits) return FLIPMARK_OK;
+  const size_t pass = passes->count, base = pass - 1;
+  passes->forms[pass] = passes->next;
+  fm_changes changes;
+  TRY(fm_pass_changes(passes, base, pass, &changes));
+  bool differ = false;
+  if (!changes.count)
+    TRY(compare_words(passes, (fm_change){0, (uint32_t)passes->forms[base].length},
+                      (fm_change){0, (uint32_t)passes->next.length}, &differ));
+  for (size_t i = 0; i < changes.count && !differ; i++) {
+    fm_change after = changes.each[i];
+    fm_change before = {after.start ? (uint32_t)fm_pass_offset_in(passes, base, pass, after.start)
+                                    : 0,
+                        (uint32_t)fm_pass_offset_in(passes, base, pass, after.end)};
+    TRY(compare_words(passes, before, after, &differ));
+  }
+  end_form(passes, differ);
   return FLIPMARK_OK;
 }
 
@@ -132,16 +153,25 @@ size_t fm_last_heavy_pass(const fm_passes *passes) {
   return pass;
 }
 
-size_t fm_pass_offset_back(const fm_passes *passes, size_t pass, size_t offset) {
+static size_t undo_steps(const fm_passes *passes, size_t pass, size_t steps_left, size_t offset) {
   const fm_pass *form = &passes->forms[pass];
   while (offset < form->length && fm_is_continuation(form->text[offset])) offset++;
-  for (size_t step = form->step_count; step--;)
+  for (size_t step = form->step_count; step-- > steps_left;)
     offset = fm_copy_offset_back(&passes->steps[step], offset);
   return offset;
+}
+
+size_t fm_pass_offset_back(const fm_passes *passes, size_t pass, size_t offset) {
+  return undo_steps(passes, pass, 0, offset);
+}
+
+size_t fm_pass_offset_in(const fm_passes *passes, size_t base, size_t pass, size_t offset) {
+  return undo_steps(passes, pass, passes->forms[base].step_count, offset);
 }
 
 void fm_passes_free(fm_passes *passes) {
   for (size_t i = 0; i < FM_MOST_STEPS; i++) fm_copy_free(&passes->steps[i]);
   for (size_t i = 0; i < COUNT_OF(passes->compared); i++) fm_words_free(&passes->compared[i]);
+  fm_buffer_free(&passes->changes);
   fm_buffer_free(&passes->excerpt);
 }

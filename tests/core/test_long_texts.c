@@ -1,7 +1,9 @@
-/* A long text with a few odd characters is read once, unless a mark shows near them. */
-#include "support.h"
+/* In a long text with a few odd characters, only the stretches around them are read again. */
+#include "cleaning.h"
+#include "detect/overlap.h"
+#include "detect/splice.h"
 
-#include <stdio.h>
+#include <math.h>
 
 enum { WORDS = 20000, MARKED_START = 12000, MARKED = 100, ROOM = 8 * WORDS };
 
@@ -34,7 +36,7 @@ static size_t spell(const flipmark_token *ids, char *text) {
   return length;
 }
 
-TEST(only_a_trace_of_a_mark_has_the_whole_text_read_again) {
+TEST(only_a_trace_of_a_mark_has_the_cleaned_form_tested) {
   static flipmark_token ids[WORDS];
   static char text[ROOM];
   size_t encoded = 0, unmarked_bytes = 0, unmarked_encoded = 0;
@@ -62,9 +64,98 @@ TEST(only_a_trace_of_a_mark_has_the_whole_text_read_again) {
   assert_between((double)unmarked_encoded / (double)unmarked_bytes, 1, 1.2);
 }
 
+/* Its words repeat, so the edits change which of two runs comes first. */
+TEST(a_marked_text_scores_as_its_clean_form_does_and_is_encoded_no_more_often) {
+  static flipmark_token ids[WORDS];
+  static char text[ROOM], clean[ROOM];
+  for (uint64_t seed = 1; seed <= 4; seed++) {
+    flipmark_key *key = seeded_key(seed, .scheme = seed % 2 ? "pf" : "green-red");
+    flipmark_detector *detector = new_detector(NULL, 0, false);
+    size_t encoded = 0;
+    assert_ok(flipmark_detector_add_key(
+        detector, key, &(flipmark_tokenizer){sizeof(flipmark_tokenizer), &encoded, encode_words}));
+    random_ids(&(rng){seed}, 8, ids, WORDS);
+    toy_response(key, seeded_options(seed), ids + MARKED_START - 1000, 2000);
+    size_t length = spell(ids, text), clean_length = 0;
+    for (size_t i = 0; i < length; i++)
+      if ((unsigned char)text[i] < 0x80) clean[clean_length++] = text[i];
+
+    const flipmark_result *result;
+    encoded = 0;
+    assert_ok(flipmark_detect_text(detector, clean, clean_length, &result));
+    const flipmark_result wanted = *result;
+    const size_t clean_encoded = encoded;
+    assert_ok(flipmark_detect_text(detector, text, length, &result));
+    assert_true(result->cleaned && result->scored == wanted.scored);
+    assert_near(result->score, wanted.score, 1e-7);
+    assert_near(result->log10_p, wanted.log10_p + log10(2), 1e-7);
+    assert_between((double)encoded / (double)clean_encoded, 2, 2.1);
+    flipmark_detector_free(detector);
+    flipmark_key_free(key);
+  }
+}
+
+/* Where a token ends depends on all that came before it, so few stretches can be joined. */
+static const char *encode_sevens(void *self, const char *text, size_t length, bool with_ends,
+                                 flipmark_tokens *out) {
+  static flipmark_token ids[ROOM];
+  static uint32_t ends[ROOM];
+  (void)self;
+  *out = (flipmark_tokens){ids, with_ends ? ends : NULL, (length + 6) / 7};
+  for (size_t i = 0; i < out->count; i++) {
+    ids[i] = (unsigned char)text[7 * i];
+    ends[i] = (uint32_t)MIN(7 * i + 7, length);
+  }
+  return NULL;
+}
+
+TEST(spliced_tokens_are_those_of_the_whole_form) {
+  static flipmark_token ids[WORDS];
+  static char text[ROOM];
+  size_t encoded = 0;
+  const flipmark_tokenizer tokenizers[] = {{sizeof(flipmark_tokenizer), &encoded, encode_words},
+                                           {sizeof(flipmark_tokenizer), NULL, encode_sevens}};
+  fm_splicer splicer = {0};
+  fm_passes passes = {0};
+  for (uint64_t seed = 0; seed < 8; seed++) {
+    random_ids(&(rng){seed}, TOY_VOCABULARY, ids, WORDS);
+    /* The last odd character is in the last word, and the first is in the first or farther on. */
+    size_t start = 4 * (1999 - seed / 2 * 30), length = spell(ids, text) - start;
+    assert_ok(fm_passes_make(&passes, chosen_backend(), text + start, length, false));
+    const flipmark_tokenizer *tokenizer = &tokenizers[seed % 2];
+    flipmark_tokens spliced, whole;
+    fm_splicer_forget(&splicer);
+    assert_ok(fm_splicer_encode(&splicer, tokenizer, &passes, 1, true, &spliced));
+    assert_int_equal(splicer.spliced.pass != NULL, seed % 2 == 0);
+    tokenizer->encode(tokenizer->self, passes.forms[1].text, passes.forms[1].length, true, &whole);
+    assert_int_equal(spliced.count, whole.count);
+    assert_memory_equal(spliced.ids, whole.ids, whole.count * sizeof *whole.ids);
+    assert_memory_equal(spliced.ends, whole.ends, whole.count * sizeof *whole.ends);
+  }
+  fm_passes_free(&passes);
+  fm_splicer_free(&splicer);
+}
+
+TEST(two_forms_are_matched_again_after_a_passage_that_shares_nothing) {
+  enum { BEFORE = 500, DISGUISED = 1500, CLEANED = 300, AFTER = 9000 };
+  static flipmark_token old[BEFORE + DISGUISED + AFTER], new[BEFORE + CLEANED + AFTER];
+  random_ids(&(rng){1}, 1 << 20, old, COUNT_OF(old));
+  random_ids(&(rng){2}, 1 << 20, new, COUNT_OF(new));
+  memcpy(new, old, BEFORE * sizeof *old);
+  memcpy(new + BEFORE + CLEANED, old + BEFORE + DISGUISED, AFTER * sizeof *old);
+  fm_overlap both = {old, new, COUNT_OF(old), COUNT_OF(new), 0, 0, 0};
+  assert_true(fm_overlap_next(&both) && !both.new_start && both.length == BEFORE);
+  assert_true(fm_overlap_next(&both) && both.old_start == BEFORE + DISGUISED);
+  assert_true(both.new_start == BEFORE + CLEANED && both.length == AFTER);
+  assert_false(fm_overlap_next(&both));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(only_a_trace_of_a_mark_has_the_whole_text_read_again),
+      cmocka_unit_test(only_a_trace_of_a_mark_has_the_cleaned_form_tested),
+      cmocka_unit_test(a_marked_text_scores_as_its_clean_form_does_and_is_encoded_no_more_often),
+      cmocka_unit_test(spliced_tokens_are_those_of_the_whole_form),
+      cmocka_unit_test(two_forms_are_matched_again_after_a_passage_that_shares_nothing),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

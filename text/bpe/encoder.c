@@ -27,17 +27,22 @@ static size_t end_past_dropped(const vocabulary *tokens, slice text, size_t at, 
 
 /* Adds the ends of the ids that have none yet, which came from the text between `at` and `stop`. */
 static bool add_ends(encoder *self, slice text, size_t at, size_t stop) {
-  const number_array *ids = &self->ids;
   const vocabulary *tokens = &self->source->tokens;
-  bool drops = vocabulary_drops_bytes(tokens, slice_between(text, at, stop));
-  if (!RESERVE(self->ends, ids->count - self->ends.count)) return false;
-  for (size_t i = self->ends.count; i < ids->count; i++) {
-    size_t length = tokens->lengths[ids->items[i]];
-    size_t end = at = drops ? end_past_dropped(tokens, text, at, length) : at + length;
-    while (end < text.length && is_continuation(text.bytes[end])) end++;
-    self->ends.items[i] = (uint32_t)end;
+  const size_t start = at, count = self->ids.count - self->ends.count;
+  if (!RESERVE(self->ends, count)) return false;
+  const uint32_t *ids = self->ids.items + self->ends.count;
+  uint32_t *ends = self->ends.items + self->ends.count;
+  self->ends.count += count;
+  for (size_t i = 0; i < count; i++) ends[i] = (uint32_t)(at += tokens->lengths[ids[i]]);
+  if (at != stop) {
+    at = start;
+    for (size_t i = 0; i < count; i++)
+      ends[i] = (uint32_t)(at = end_past_dropped(tokens, text, at, tokens->lengths[ids[i]]));
   }
-  self->ends.count = ids->count;
+  uint8_t all_bits = 0;
+  for (size_t i = start; i < stop; i++) all_bits |= text.bytes[i];
+  for (size_t i = 0; all_bits >= 0x80 && i < count; i++)
+    while (ends[i] < text.length && is_continuation(text.bytes[ends[i]])) ends[i]++;
   return true;
 }
 
