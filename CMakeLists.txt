@@ -40,6 +40,7 @@ if(FLIPMARK_PYTHON)
 endif()
 
 include(cmake/install.cmake)
+include(cmake/programs.cmake)
 # What is built from here on must still find a private prefix's libraries once it is installed.
 list(TRANSFORM CMAKE_PREFIX_PATH APPEND /lib OUTPUT_VARIABLE private_libraries)
 if(FLIPMARK_BUNDLE)

@@ -2,19 +2,33 @@ find_package(Threads REQUIRED)
 pkg_check_modules(command_libraries REQUIRED IMPORTED_TARGET GLOBAL
   jansson libpcre2-8>=10.40 libsodium libutf8proc simdjson)
 
-# All but main, so that the fuzzers can call a subcommand too.
 file(GLOB sources CONFIGURE_DEPENDS *.c corpus/*.c commands/*.c*
   commands/audit/*.c commands/calibrate/*.c commands/detect/*.c commands/import/*.c*)
-list(FILTER sources EXCLUDE REGEX /main.c$)
-add_library(flipmark_cli STATIC ${sources})
-target_include_directories(flipmark_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands/serve)
-target_link_libraries(flipmark_cli PUBLIC
+list(FILTER sources EXCLUDE REGEX "/(main|full|wrap)\\.c$")
+add_library(flipmark_cli_common OBJECT ${sources})
+target_include_directories(flipmark_cli_common PUBLIC .)
+target_link_libraries(flipmark_cli_common PUBLIC
   flipmark_text_objects flipmark_bpe flipmark_static PkgConfig::command_libraries Threads::Threads m)
+set(common flipmark_cli_common flipmark_text_objects flipmark_bpe)
 
-add_executable(flipmark_command main.c)
+# The program is built as if llama.cpp and libmicrohttpd were missing, and so starts sooner. It hands
+# what needs them to the module.
+add_executable(flipmark_command main.c commands/generate/generate_command.c
+  commands/serve/serve_command.c commands/wrap.c model/model_reader_without_llama.c)
 set_target_properties(flipmark_command PROPERTIES OUTPUT_NAME flipmark)
-target_link_libraries(flipmark_command PRIVATE flipmark_cli)
-install(TARGETS flipmark_command)
+target_compile_definitions(flipmark_command PRIVATE WITHOUT_LLAMA WITHOUT_MICROHTTPD)
+target_link_libraries(flipmark_command PRIVATE ${common})
+install_program(flipmark_command ${CMAKE_INSTALL_BINDIR})
+
+# A library, so that the fuzzers can call a subcommand too.
+add_library(flipmark_cli STATIC commands/wrap.c)
+target_include_directories(flipmark_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/commands/serve)
+target_link_libraries(flipmark_cli PUBLIC ${common})
+
+add_module(full full.c)
+target_link_libraries(flipmark_module_full PRIVATE flipmark_cli)
+target_link_options(flipmark_module_full PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic>)
+add_dependencies(flipmark_command flipmark_module_full)
 
 include(commands/generate/sources.cmake)
 include(commands/serve/sources.cmake)

@@ -36,7 +36,7 @@ def add_libraries() -> None:
     """conda-forge's libraries look for each other in their own folder, so copies work."""
     folder = TREE / "lib" / "flipmark"
     folder.mkdir(parents=True)
-    for program in [*TREE.glob("bin/*"), *TREE.glob("libexec/**/flipmark-*")]:
+    for program in [*TREE.glob("bin/*"), *TREE.glob("libexec/flipmark-*")]:
         listing = subprocess.check_output(["ldd", BUILD / program.name], text=True)
         for name, path in re.findall(r"(\S+) => (.+) \(0x", listing):
             if not GLIBC.match(name):

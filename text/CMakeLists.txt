@@ -15,6 +15,7 @@ if(FLIPMARK_PYTHON)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.c*)
+list(FILTER sources EXCLUDE REGEX /installed.c$) # It is among the documents' objects.
 target_sources(flipmark_text_objects PRIVATE ${sources})
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 target_link_libraries(flipmark_text_objects PUBLIC PkgConfig::sodium)

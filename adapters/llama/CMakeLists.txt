@@ -35,7 +35,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND FLIPMARK_COMMAND)
   target_compile_options(flipmark_wrap PRIVATE -fexceptions)
   target_link_libraries(flipmark_wrap PRIVATE flipmark_wrap_control ${CMAKE_DL_LIBS})
   target_link_options(flipmark_wrap PRIVATE LINKER:-z,lazy LINKER:--exclude-libs,ALL)
-  install(TARGETS flipmark_wrap DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  install_program(flipmark_wrap ${CMAKE_INSTALL_LIBDIR})
 endif()
 
 if(FLIPMARK_TESTS)

@@ -21,7 +21,7 @@ def test_the_wheels_command_and_package_check_a_document(tmp_path):
     pip = [sys.executable, "-m", "pip", "--python", home / "bin/python"]
     subprocess.run([*pip, "install", "--quiet", "--no-deps", wheel], check=True)
 
-    for program in (home / "bin/flipmark", home / "libexec/flipmark-reader"):
+    for program in (home / "bin/flipmark", *home.glob("libexec/flipmark-*")):
         needed = subprocess.check_output(["ldd", program], text=True)
         outside = [x for x in re.findall(r"=> (\S+)", needed) if not x.startswith(str(home))]
         glibc = {"libc", "libm", "libdl", "libpthread", "librt", "libresolv"}

@@ -242,6 +242,7 @@ def test_a_program_that_picks_its_own_tokens_is_stopped(run, build, key, toy, ca
 
 
 def test_library_that_cannot_be_preloaded_is_refused(build, key, tmp_path):
+    shutil.copy(build / "flipmark-full.so", tmp_path)
     command = [
         shutil.copy(build / "flipmark", tmp_path),
         "wrap",

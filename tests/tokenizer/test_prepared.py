@@ -66,6 +66,28 @@ def test_a_damaged_image_is_replaced(driver, settled, cache):
         assert image.read_bytes() != damaged and image.stat().st_size == len(whole)
 
 
+def test_the_command_maps_only_an_image_that_nothing_has_touched(run, settled, cache, tmp_path):
+    key, text = tmp_path / "my.key", tmp_path / "text"
+    run("keygen", "-o", key, "--tokenizer", settled / "real mistral")
+    text.write_text(" ".join(samples.PROSE))
+    (image,) = cache.iterdir()
+
+    def result(**options):
+        return run("detect", "-k", key, "--json", text, status=1, **options).stdout
+
+    whole, sealed = image.read_bytes(), image.stat()
+    parsed = result(env={"FLIPMARK_CACHE": "off"})
+    assert result() == parsed and image.stat().st_ino == sealed.st_ino
+    image.write_bytes(whole[:4096] + bytes(len(whole) - 4096))
+    assert result() == parsed and image.stat().st_ino != sealed.st_ino
+
+    # The checksum, at the end, is read only if the date has changed.
+    sealed = image.stat()
+    image.write_bytes(image.read_bytes()[:-8] + bytes(8))
+    os.utime(image, ns=(sealed.st_atime_ns, sealed.st_mtime_ns))
+    assert result() == parsed and image.stat().st_ino == sealed.st_ino
+
+
 def test_what_is_not_cached(driver, settled, cache, tmp_path, monkeypatch):
     (tmp_path / "new").write_bytes((settled / "bytes").read_bytes())
     assert driver.vocabulary(tmp_path / "new") and driver.vocabulary(settled / "pattern")

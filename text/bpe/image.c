@@ -49,9 +49,12 @@ static uint64_t long_hash(slice contents) {
 }
 
 /* SOURCES_HASH, which the build defines, changes with any file in this folder. */
+uint64_t image_stamp(slice origin) {
+  return mix(slice_hash(origin), mix(slice_hash(slice_of(SOURCES_HASH)), sizeof(tokenizer)));
+}
+
 static uint64_t checksum(slice contents, slice origin) {
-  uint64_t build = mix(slice_hash(slice_of(SOURCES_HASH)), sizeof(tokenizer));
-  return mix(long_hash(contents), mix(slice_hash(origin), build));
+  return mix(long_hash(contents), image_stamp(origin));
 }
 
 static bool append_padded(byte_array *image, const void *bytes, size_t size) {
@@ -73,12 +76,15 @@ bool image_make(const tokenizer *source, slice origin, byte_array *image) {
   return append(image, (slice){(const uint8_t *)&sum, sizeof sum});
 }
 
-tokenizer *image_open(void *image, size_t size, slice origin) {
-  uint8_t *bytes = image;
+bool image_is_sound(slice image, slice origin) {
   uint64_t sum;
-  if (size < sizeof(tokenizer) + sizeof sum) return NULL;
-  memcpy(&sum, bytes + size - sizeof sum, sizeof sum);
-  if (sum != checksum((slice){bytes, size - sizeof sum}, origin)) return NULL;
+  if (image.length < sizeof(tokenizer) + sizeof sum) return false;
+  memcpy(&sum, image.bytes + image.length - sizeof sum, sizeof sum);
+  return sum == checksum((slice){image.bytes, image.length - sizeof sum}, origin);
+}
+
+tokenizer *image_open(void *image, size_t size) {
+  uint8_t *bytes = image;
   tokenizer *self = image;
   table_list tables = tables_of(self);
   bytes += sizeof *self + padding_after(sizeof *self);

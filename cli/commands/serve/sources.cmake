@@ -1,6 +1,6 @@
-foreach(name serve_command signed_result small_file verify)
-  target_sources(flipmark_cli PRIVATE commands/serve/${name}.c)
-endforeach()
+target_sources(flipmark_cli_common PRIVATE
+  commands/serve/signed_result.c commands/serve/small_file.c commands/serve/verify.c)
+target_sources(flipmark_cli PRIVATE commands/serve/serve_command.c)
 
 find_path(microhttpd_include microhttpd.h)
 find_library(microhttpd_library microhttpd)
@@ -15,6 +15,7 @@ if(microhttpd_include AND microhttpd_library)
   endforeach()
   file(CONFIGURE OUTPUT commands/serve/assets.inc CONTENT "${arrays}")
   file(GLOB sources CONFIGURE_DEPENDS commands/serve/*.c commands/serve/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/(signed_result|small_file|verify)\\.c$")
   target_sources(flipmark_cli PRIVATE ${sources})
   target_include_directories(flipmark_cli SYSTEM PRIVATE ${microhttpd_include})
   target_link_libraries(flipmark_cli PUBLIC ${microhttpd_library})

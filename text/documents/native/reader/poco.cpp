@@ -141,7 +141,7 @@ struct mail_walk {
       header_field type(header, "Content-Type", usual);
       if (depth > MOST_DEPTH)
         fault = TOO_DEEP;
-      else if (starts_with(type.value.c_str(), "multipart/"))
+      else if (type.value.rfind("multipart/", 0) == 0)
         read_parts(body, type, depth);
       else
         read_leaf(header, body, type);
