@@ -139,6 +139,19 @@ static size_t skip_preamble(const flipmark_vocabulary *vocabulary, const char *t
   return at;
 }
 
+/* Or 0. */
+static size_t after_last_opener(const char *text, size_t length) {
+  bool may_open[256] = {0};
+  for (const char *const *opener = fm_turn_openers; *opener; opener++)
+    may_open[(uint8_t)**opener] = true;
+  size_t after = 0;
+  for (size_t at = length; at-- && !after;)
+    for (const char *const *opener = fm_turn_openers; may_open[(uint8_t)text[at]] && *opener;
+         opener++)
+      if (length_if_at(text + at, length - at, *opener)) after = at + strlen(*opener);
+  return after;
+}
+
 /* Where the text of an assistant's unfinished turn starts, or else the prompt's end. */
 static flipmark_status find_turn(const prompt *given, size_t *start) {
   *start = given->count;
@@ -152,11 +165,7 @@ static flipmark_status find_turn(const prompt *given, size_t *start) {
   char *text = malloc(length + 1);
   if (!text) return FAIL_MEMORY();
   spell_before(given, given->count, text, length);
-  size_t turn = 0;
-  for (size_t at = 0; at < length; at++)
-    for (const char *const *opener = fm_turn_openers; *opener; opener++)
-      if (text[at] == **opener && length_if_at(text + at, length - at, *opener))
-        turn = at + strlen(*opener);
+  size_t turn = after_last_opener(text, length);
   size_t said = length - skip_preamble(given->vocabulary, text, turn, length);
   free(text);
   if (!turn || !said || said > after_bound) return FLIPMARK_OK;
