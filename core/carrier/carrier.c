@@ -2,19 +2,9 @@
 #include "units/words.h"
 
 enum { EVEN_ODDS = 256, LEAST_ODDS = EVEN_ODDS / 4, OPENING_ODDS = EVEN_ODDS * 256 };
-enum { MEAN_LIKELIHOOD = 56, WEIGHT_LIMIT = 1 << 20 };
+enum { MEAN_LIKELIHOOD = 56 };
 /* About one symbol in 16 is misread, and knowing so makes it cheap to take back. */
 enum { BYTE_WEIGHT = 1 << 10, TAKE_BACK_WEIGHT = 16 * BYTE_WEIGHT };
-
-/* How much likelier each rank is under the symbol that was sent. It fits a chat model's words. */
-#define LIKELIHOOD(rank) (16 + 2048 / ((rank) + 2))
-#define FOUR(of, at) of(at), of((at) + 1), of((at) + 2), of((at) + 3)
-#define SIXTEEN(at)                                                                                \
-  FOUR(LIKELIHOOD, at), FOUR(LIKELIHOOD, (at) + 4), FOUR(LIKELIHOOD, (at) + 8),                    \
-      FOUR(LIKELIHOOD, (at) + 12)
-#define SIXTY_FOUR(at) SIXTEEN(at), SIXTEEN((at) + 16), SIXTEEN((at) + 32), SIXTEEN((at) + 48)
-static const uint32_t likelihoods[FM_SYMBOLS] = {SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128),
-                                                 SIXTY_FOUR(192), LIKELIHOOD(256)};
 
 /* One hash deals each symbol a rank of its own. Any one symbol's rank is uniform. */
 typedef struct {
@@ -44,34 +34,18 @@ void fm_weights_reset(fm_weights *weights) {
   weights->of[FM_TAKE_BACK] = TAKE_BACK_WEIGHT;
 }
 
-static int weigh(fm_weights *weights, const deal *dealt) {
-  uint64_t sum = 0;
-  uint32_t greatest = 0, shift = 0;
-  for (uint32_t i = 0; i < FM_SYMBOLS; i++) {
-    sum += weights->of[i] *= likelihoods[(dealt->first + dealt->stride * i) % FM_SYMBOLS];
-    greatest = MAX(greatest, weights->of[i]);
-  }
-  if (10 * (uint64_t)greatest >= 9 * sum) {
-    int symbol = 0;
-    while (weights->of[symbol] != greatest) symbol++;
-    return symbol;
-  }
-  while (sum >> shift >= WEIGHT_LIMIT) shift++;
-  for (size_t i = 0; i < FM_SYMBOLS; i++) weights->of[i] = (weights->of[i] >> shift) + 1;
-  return FM_NO_SYMBOL;
-}
-
-int fm_carrier_read(fm_carrier *carrier, fm_weights *weights, uint32_t id) {
+int fm_carrier_read(const fm_backend *backend, fm_carrier *carrier, fm_weights *weights,
+                    uint32_t id) {
   const deal dealt = deal_ranks(carrier, id & FM_STEM_BITS);
   carrier->chain = dealt.chain;
   if (carrier->phase == FM_GREETING) {
-    carrier->odds = carrier->odds * likelihoods[dealt.first] / MEAN_LIKELIHOOD;
+    carrier->odds = carrier->odds * fm_rank_likelihood(dealt.first) / MEAN_LIKELIHOOD;
     if (carrier->odds < LEAST_ODDS) carrier->phase = FM_CLOSED;
     if (carrier->odds >= OPENING_ODDS) carrier->phase = FM_OPEN;
     if (carrier->phase == FM_OPEN) fm_weights_reset(weights);
     return FM_NO_SYMBOL;
   }
-  int symbol = weigh(weights, &dealt);
+  int symbol = backend->weigh_symbols(weights, dealt.first, dealt.stride);
   if (symbol == FM_NO_SYMBOL) return symbol;
   fm_weights_reset(weights);
   if (symbol == FM_TAKE_BACK) {
@@ -86,5 +60,5 @@ double fm_carrier_noise(const fm_carrier *carrier, uint32_t stem, uint32_t symbo
   const deal dealt = deal_ranks(carrier, stem);
   /* The fraction is cut to 40 bits, so that the sum is exact and r stays below 1. */
   double fraction = ((double)(dealt.fraction >> 24) + 0.5) * 0x1p-40;
-  return ((dealt.first + dealt.stride * symbol) % FM_SYMBOLS + fraction) / FM_SYMBOLS;
+  return (fm_rank_of(dealt.first, dealt.stride, symbol) + fraction) / FM_SYMBOLS;
 }

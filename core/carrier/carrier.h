@@ -8,7 +8,6 @@
 enum {
   FM_SEED_WORDS = 12,
   FM_TAKE_BACK = 256, /* The symbol after the bytes. */
-  FM_SYMBOLS = 257,   /* A prime, so that any stride visits every rank. */
   FM_NO_SYMBOL = -1,
   FM_COUNT_BYTES = 2, /* A message is the number of signed words, and then their signature. */
   FM_MESSAGE_BYTES = FM_COUNT_BYTES + FLIPMARK_SIGNATURE_SIZE,
@@ -25,17 +24,13 @@ typedef struct {
   uint32_t place; /* The bytes that stand. */
 } fm_carrier;
 
-/* How likely each symbol is to be the one that is being sent. */
-typedef struct {
-  uint32_t of[FM_SYMBOLS];
-} fm_weights;
-
 /* `seed` holds the ids of the FM_SEED_WORDS words before the carrier. */
 fm_carrier fm_carrier_start(const flipmark_key *key, const uint32_t *seed);
 void fm_weights_reset(fm_weights *weights);
 /* Reads the word with this id, and returns the symbol that it completes, or FM_NO_SYMBOL. The
  * weights need no setting before the carrier opens. */
-int fm_carrier_read(fm_carrier *carrier, fm_weights *weights, uint32_t id);
+int fm_carrier_read(const fm_backend *backend, fm_carrier *carrier, fm_weights *weights,
+                    uint32_t id);
 /* For the writer: the uniform r on which the stem runs as the next word, under this symbol. */
 double fm_carrier_noise(const fm_carrier *carrier, uint32_t stem, uint32_t symbol);
 

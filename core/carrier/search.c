@@ -10,11 +10,13 @@
 enum { WORK_A_WORD = 256, WORK_A_CHECK = 256, WORK_BETWEEN_CALLS = 1 << 14 };
 /* A text that repeats itself repeats its false starts. */
 enum { MOST_FAILURES = 4 };
-/* An Ed25519 signature ends with a number below 2^253, which rules out most false messages. */
-enum { LAST_BYTE_LIMIT = 32 };
+/* An Ed25519 signature ends with a number only just past 2^252 at most, which rules out most false
+ * messages. */
+enum { LAST_BYTE_LIMIT = 17 };
 
 typedef struct {
   flipmark_layer_search *asked;
+  const fm_backend *backend;
   fm_words words;
   bool is_placed;
   fm_index failures; /* Of carriers that opened, by their names at that point. */
@@ -47,14 +49,14 @@ static flipmark_status follow(search *self, size_t at) {
   fm_carrier carrier = fm_carrier_start(self->asked->key, ids + at - FM_SEED_WORDS);
   fm_weights weights;
   for (; carrier.phase == FM_GREETING && at < count; self->work++)
-    fm_carrier_read(&carrier, &weights, ids[at++]);
+    fm_carrier_read(self->backend, &carrier, &weights, ids[at++]);
   const uint64_t name = fm_hash_step(self->asked->key->salt, fm_carrier_name(&carrier));
   if (carrier.phase != FM_OPEN || has_failed_often(&self->failures, name)) return FLIPMARK_OK;
   const size_t opener = at - 1;
   uint8_t message[FM_MOST_BYTES + 1] = {0};
   bool is_valid = false;
   for (; carrier.phase == FM_OPEN && at < count && !is_valid; self->work++) {
-    int symbol = fm_carrier_read(&carrier, &weights, ids[at++]);
+    int symbol = fm_carrier_read(self->backend, &carrier, &weights, ids[at++]);
     if (symbol == FM_NO_SYMBOL || symbol == FM_TAKE_BACK) continue;
     message[carrier.place - 1] = (uint8_t)symbol;
     if (carrier.place == FM_MESSAGE_BYTES) TRY(check(self, message, opener, &is_valid));
@@ -84,10 +86,9 @@ static flipmark_status check_text(const char *text, size_t length) {
 }
 
 static flipmark_status run(search *self) {
-  const fm_backend *backend;
-  TRY(fm_backend_choose(&backend));
+  TRY(fm_backend_choose(&self->backend));
   TRY(check_text(self->asked->text, self->asked->length));
-  TRY(fm_words_split(&self->words, backend, self->asked->text, self->asked->length));
+  TRY(fm_words_split(&self->words, self->backend, self->asked->text, self->asked->length));
   self->asked->word_count = self->words.count;
   for (size_t at = FM_SEED_WORDS; at < self->words.count; at++) {
     TRY(follow(self, at));

@@ -60,7 +60,9 @@ static bool may_be_new_mark(uint32_t code) {
 
 size_t flipmark_layer_signable_from(const char *text, size_t length) {
   size_t from = 0, marks = 0;
-  for (size_t at = 0; at < length;) {
+  for (size_t at = 0, after_ascii; at < length;) {
+    if ((after_ascii = fm_skip_ascii(text, at, length)) > at) marks = 0;
+    if ((at = after_ascii) == length) break;
     fm_char next = fm_char_at(text, at, length);
     bool may_be_mark = kind_of(next.code) == FM_VANISHES || may_be_new_mark(next.code);
     marks = may_be_mark ? marks + 1 : 0;

@@ -117,7 +117,7 @@ flipmark_status flipmark_sampler_new(const flipmark_key *key,
   made->work.backend = backend;
   if (key && own.ensure) set_up_ensure(made);
   if (key && key->info.signs) {
-    made->sender = (fm_sender){.key = key, .signer = own.signer};
+    made->sender = (fm_sender){.key = key, .backend = backend, .signer = own.signer};
     made->options.warm_up_bits = MAX(own.warm_up_bits, SIGNED_OPENING_BITS);
   }
   flipmark_status status = flipmark_sampler_reset(made);

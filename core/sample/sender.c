@@ -71,7 +71,7 @@ static void recall_weights(fm_sender *sender, const uint32_t *ids, const fm_link
   fm_carrier again = link->at_symbol;
   fm_weights_reset(&sender->before.weights);
   for (size_t i = link->symbol_word; i < link->words; i++)
-    fm_carrier_read(&again, &sender->before.weights, ids[i]);
+    fm_carrier_read(sender->backend, &again, &sender->before.weights, ids[i]);
   sender->before.name = name;
 }
 
@@ -93,7 +93,8 @@ static flipmark_status carry_word(fm_sender *sender, const fm_transcript *transc
     recall_weights(sender, ids, link);
     sender->after = sender->before;
   }
-  int symbol = fm_carrier_read(&link->carrier, &sender->after.weights, ids[link->words++]);
+  int symbol =
+      fm_carrier_read(sender->backend, &link->carrier, &sender->after.weights, ids[link->words++]);
   sender->after.name = fm_carrier_name(&link->carrier);
   bool opens = !was_open && link->carrier.phase == FM_OPEN;
   if (opens || symbol != FM_NO_SYMBOL) {

@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct {
   const flipmark_key *key; /* NULL unless it signs. */
+  const fm_backend *backend;
   const flipmark_signer *signer;
   fm_buffer positions;
   fm_index seeds; /* No seed serves twice, since the reader has looked at its noise. */

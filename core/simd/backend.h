@@ -5,6 +5,7 @@
 #include "simd/bets.h"
 #include "simd/row.h"
 #include "simd/runs.h"
+#include "simd/symbols.h"
 #include "simd/text.h"
 
 /* ---- Reading a row ---- */
@@ -126,6 +127,7 @@ typedef struct {
   /* Shows a clue to the seats from `from` on, and removes those that fall below their floors.
    * Lists those that pass, and returns their number. */
   size_t (*sift)(const fm_clue *clue, fm_seats *seats, size_t from, uint16_t *risen);
+  fm_symbol_weigher *weigh_symbols;
 
   fm_byte_counter *count_bytes;
   fm_sparse_decoder *decode_beyond_ascii;

@@ -15,6 +15,7 @@
 #include "simd/body_repeats.h"
 #include "simd/body_rows.h"
 #include "simd/body_scores.h"
+#include "simd/body_symbols.h"
 #include "simd/body_words.h"
 
 #define PASTE(a, b) a##b
@@ -50,6 +51,7 @@
       .count_table_decoys = count_table_decoys,                                                    \
       .seed_keys = seed_keys,                                                                      \
       .sift = sift,                                                                                \
+      .weigh_symbols = weigh_symbols,                                                              \
   }
 
 DEFINE_BACKEND(BACKEND);

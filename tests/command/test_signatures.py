@@ -109,6 +109,15 @@ def test_the_vectors(tag):
         assert "".join(tag(text).split()[-4:]) == signature.hex()
 
 
+def test_accents_are_composed_however_far_apart_they_lie(tag):
+    odd = ["e\u0301", "a\u0323\u0302", "a\u0302\u0323", "\u212b", "=\u0338", "\u1100\u1161"]
+    text = "\u212b" + "".join("x" * gap + odd[gap % len(odd)] for gap in range(70))
+    for ending in ("", "x", "x" * 40):
+        whole = unicodedata.normalize("NFC", text + ending)
+        signature = signature_of(whole, b"flipmark tag\n")
+        assert "".join(tag(text + ending).split()[-4:]) == signature.hex()
+
+
 def test_the_spans_are_the_signed_words_after_harmless_changes(run, verify):
     bold = TEXT.replace("did not", "**did _not_**").replace("fare", "`fare`")
     texts = [TEXT, "## " + bold, textwrap.fill(TEXT, 31), f"{HUMAN}\r\n\r\n{TEXT}\r\n\r\n{HUMAN}"]
