@@ -1,6 +1,5 @@
 #include "units/words.h"
 #include "units/letters.h"
-#include "units/unicode.h"
 
 #include <string.h>
 
@@ -104,29 +103,6 @@ fm_word_event fm_word_read(fm_word_reader *reader, const char **next, const char
   }
   *next = at;
   return event;
-}
-
-flipmark_status fm_words_place(fm_words *words, const char *text, size_t length) {
-  fm_word_reader reader = {0};
-  fm_word_place *places = NULL;
-  size_t count = 0;
-  bool touches = false; /* No end of a word has come since the last letter. */
-  for (size_t at = 0, end; at < length; at = end) {
-    fm_char each = fm_char_at(text, at, length);
-    end = at + MAX(each.length, 1);
-    for (uint32_t letter = start_folding(&reader, each.code);; letter = next_pending(&reader)) {
-      if (add(&reader, letter) == FM_WORD_BEGAN) {
-        TRY(fm_buffer_grow(&words->places, (count + 1) * sizeof *places));
-        places = words->places.data;
-        places[count++].start = (uint32_t)at;
-      }
-      if (letter != NO_LETTER) touches = letter != END_OF_WORD;
-      if (touches && count) places[count - 1].end = (uint32_t)end;
-      if (!reader.pending) break;
-    }
-  }
-  words->count = count;
-  return FLIPMARK_OK;
 }
 
 void fm_words_free(fm_words *words) {
