@@ -111,6 +111,8 @@ static uint32_t read_stroke(const fm_spelt_text *text, const fm_spelling *word, 
 
 static flipmark_status respell(const fm_spelt_text *text, const fm_spelling *word, fm_sort alphabet,
                                fm_copy *copy) {
+  const bool is_ascii = word->end - word->start == word->letters;
+  if (is_ascii && word->used == FM_SET(alphabet)) return FLIPMARK_OK;
   fm_char each;
   for (size_t at = word->start; at < word->end; at += each.length) {
     each = fm_char_at(text->text, at, text->length);
@@ -139,13 +141,12 @@ flipmark_status fm_mend_twins(const fm_census *census, fm_copy *copy) {
     found.planted |= FM_SET(FM_LATIN_TWIN);
   }
   uint32_t before = 0;
-  fm_spelling anchor = {0};
-  for (fm_spelling word = {0}; (word = fm_next_spelling(&text, word.end)).letters;) {
-    if (anchor.end <= word.end) {
-      anchor.end = word.end;
-      do anchor = fm_next_spelling(&text, anchor.end);
-      while (anchor.letters && !anchor_of(&anchor));
-    }
+  fm_spelling anchor = {0}, word = fm_next_spelling(&text, 0);
+  for (fm_spelling next; word.letters; word = next) {
+    next = fm_next_spelling(&text, word.end);
+    if (anchor.end <= word.end)
+      for (anchor = next; anchor.letters && !anchor_of(&anchor);)
+        anchor = fm_next_spelling(&text, anchor.end);
     fm_sort alphabet = choose_alphabet(&text, &found, &word, before, anchor_of(&anchor));
     if (alphabet) TRY(respell(&text, &word, alphabet, copy));
     if (anchor_of(&word)) before = anchor_of(&word);

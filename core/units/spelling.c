@@ -14,6 +14,20 @@ static size_t skip_long_run(const fm_spelt_text *text, size_t at) {
   return end;
 }
 
+/* Takes a run of them at once, and returns its end. */
+static size_t add_ascii_letters(const fm_spelt_text *text, size_t at, fm_spelling *word) {
+  fm_traits all = UINT16_MAX, any = 0;
+  for (; at < text->length && is_ascii_letter(text->text[at]); at++, word->letters++) {
+    const fm_traits traits = fm_traits_of(text->text[at] & 0x7F);
+    all &= traits;
+    any |= traits;
+  }
+  word->used |= FM_SET(FM_LATIN);
+  word->able &= fm_spellings_in(all) | FM_SET(FM_LATIN);
+  word->has_small |= any & FM_SMALL;
+  return at;
+}
+
 fm_spelling fm_next_spelling(const fm_spelt_text *text, size_t at) {
   size_t end = skip_long_run(text, at);
   if (end > at)
@@ -23,6 +37,11 @@ fm_spelling fm_next_spelling(const fm_spelt_text *text, size_t at) {
   fm_spelling word = {.start = at, .able = UINT32_MAX, .all_ascii_twins = true};
   fm_sort last = FM_PLAIN;
   for (fm_char each; at < text->length; at += each.length) {
+    if (is_ascii_letter(text->text[at])) {
+      word.borders += word.letters && last != FM_LATIN;
+      last = FM_LATIN;
+      if ((at = add_ascii_letters(text, at, &word)) == text->length) break;
+    }
     each = fm_char_at(text->text, at, text->length);
     fm_traits traits = fm_traits_of(each.code);
     fm_sort sort = fm_sort_in_spelling(text, traits);
