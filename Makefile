@@ -17,7 +17,7 @@ SOURCES = $(shell git ls-files '*.c' '*.cc' '*.cpp' '*.cu' '*.cuh' '*.h')
 
 all: $(ENV)/.build-ready $(TUNED)
 	$(CONFIGURE) -B build
-	cmake --build build
+	MAKEFLAGS= cmake --build build
 
 demo: $(ENV)/.build-ready
 	+$(SIDE_BY_SIDE) all $(MODEL)

@@ -27,6 +27,13 @@ model *model_open(const char *path) {
     return NULL;
   }
   llama_log_set(keep_first_error, NULL);
+  /* Some builds keep their back ends apart, and would look for them in the current folder. */
+  if (!ggml_backend_reg_count()) ggml_backend_load_all_from_path(BACK_ENDS_FOLDER);
+  if (!ggml_backend_reg_count()) {
+    fail("llama.cpp has no back end for this machine in " BACK_ENDS_FOLDER
+         "; install it there again, or name one in GGML_BACKEND_PATH");
+    return NULL;
+  }
   llama_backend_init();
   *first_error = '\0';
   model *self = llama_model_load_from_file(path, llama_model_default_params());
@@ -137,7 +144,9 @@ const float *decoder_logits(decoder *self, size_t row_index) {
 
 size_t decoder_keep(decoder *self, size_t sequence, size_t length) {
   llama_memory_t cache = llama_get_memory(self->context);
-  if (!llama_memory_seq_rm(cache, (llama_seq_id)sequence, (llama_pos)length, -1)) {
+  /* A model with a sliding window may have dropped the start. */
+  if (!llama_memory_seq_rm(cache, (llama_seq_id)sequence, (llama_pos)length, -1) ||
+      llama_memory_seq_pos_min(cache, (llama_seq_id)sequence) > 0) {
     llama_memory_seq_rm(cache, (llama_seq_id)sequence, 0, -1);
     length = 0;
   }
@@ -145,11 +154,11 @@ size_t decoder_keep(decoder *self, size_t sequence, size_t length) {
   return length;
 }
 
-void decoder_move(decoder *self, size_t from, size_t to) {
+void decoder_copy(decoder *self, size_t from, size_t to) {
+  decoder_keep(self, to, 0);
   llama_memory_seq_cp(llama_get_memory(self->context), (llama_seq_id)from, (llama_seq_id)to, -1,
                       -1);
   self->lengths[to] = self->lengths[from];
-  decoder_keep(self, from, 0);
 }
 
 void decoder_free(decoder *self) {

@@ -36,7 +36,5 @@ const float *decoder_logits(decoder *self, size_t row_index);
 /* Cuts a sequence back to `length` tokens, or to none if the model cannot go back. Returns which.
  */
 size_t decoder_keep(decoder *self, size_t sequence, size_t length);
-/* Gives a sequence the number of an empty one. llama.cpp runs the model once more for each gap in
- * the numbers of a batch's sequences. */
-void decoder_move(decoder *self, size_t from, size_t to);
+void decoder_copy(decoder *self, size_t from, size_t to);
 void decoder_free(decoder *self);

@@ -200,6 +200,19 @@ def test_answers_keep_their_own_context_when_others_end(generate, gguf_model, tm
     assert last["text"] == " 47, 48, 49, 50,"
 
 
+def test_prompts_that_start_alike_each_see_their_start(generate, gguf_model, tmp_path):
+    opening = "The password is 7391. Remember that the password is 7391. "
+    rows = [
+        opening + end
+        for end in ["So the password is", "Again: the password is", "Yes, the password is"]
+    ]
+    path = tmp_path / "prompts.jsonl"
+    path.write_text("".join(json.dumps({"prompt": row}) + "\n" for row in rows))
+    options = ["--unmarked", "pf", "--temperature", 0, "--raw", "-n", 5, "--prompts", path]
+    answers = rows_of(generate(*options, "--parallel", 2, key=None, model=gguf_model))
+    assert [row["text"] for row in answers] == [" 7391"] * 3
+
+
 def test_bad_rows_get_errors_and_the_rest_go_on(generate, tmp_path):
     prompts = ["", "word " * 3000, toy_model.CUE_NAN, [1, 2], "Fine."]
     path = tmp_path / "prompts.jsonl"

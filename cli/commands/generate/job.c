@@ -13,7 +13,7 @@ enum { DEFAULT_PARALLEL = 32, DEFAULT_CACHED_TOKENS = 16384 };
 typedef struct {
   answer *answer; /* NULL while it is idle. */
   struct llama_sampler *chain;
-  size_t prompt_read;
+  size_t prompt_read; /* While it is idle, what it keeps of the prompts' opening. */
   bool has_logits;
   size_t row_index;
 } sequence;
@@ -25,6 +25,7 @@ typedef struct {
   decoder *decoder;
   sequence *sequences;
   size_t sequence_count;
+  size_t opening; /* Tokens that all prompts start with, such as a system message. */
   llama_token_data *candidates;
   answer *answers;
   size_t count, started, finished, tokens;
@@ -39,8 +40,7 @@ static void end_sequence(job *self, size_t index) {
   answer_finish(result);
   self->finished++;
   llama_sampler_free(ending->chain);
-  decoder_keep(self->decoder, index, 0);
-  *ending = (sequence){0};
+  *ending = (sequence){.prompt_read = decoder_keep(self->decoder, index, self->opening)};
 }
 
 static bool start_sequence(job *self, sequence *idle) {
@@ -55,6 +55,8 @@ static bool start_sequence(job *self, sequence *idle) {
   idle->chain = llama_sampler_chain_init(llama_sampler_chain_default_params());
   const char *error = flipmark_llama_attach(idle->chain, self->vocab, settings->key, &options);
   if (error) fail("%s", error);
+  for (size_t i = 0; !error && i < idle->prompt_read; i++)
+    llama_sampler_accept(idle->chain, idle->answer->prompt_tokens.ids[i]);
   return !error;
 }
 
@@ -90,13 +92,14 @@ static void draw_token(job *self, size_t index) {
   if (ended || active->answer->cut_short) end_sequence(self, index);
 }
 
-/* Once no prompt is left to fill them, the last sequences move into the idle places. */
+/* llama.cpp runs the model once more for each gap in the numbers of a batch's sequences. So once no
+ * prompt is left to fill them, the last sequences move into the idle places. */
 static void close_gaps(job *self) {
   for (size_t i = self->sequence_count; i-- > 0;) {
     if (self->sequences[i].answer) continue;
     size_t last = --self->sequence_count;
     if (last == i) continue;
-    decoder_move(self->decoder, last, i);
+    decoder_copy(self->decoder, last, i);
     self->sequences[i] = self->sequences[last];
   }
 }
@@ -110,6 +113,38 @@ static bool step(job *self) {
   if (self->sequence_count && !decoder_run(self->decoder)) return false;
   for (size_t i = 0; i < self->sequence_count; i++)
     if (self->sequences[i].has_logits) draw_token(self, i);
+  return true;
+}
+
+/* Each prompt keeps its last token, whose logits are needed. */
+static token_list common_opening(const job *self) {
+  token_list common = {0};
+  for (size_t i = 0; i < self->count; i++) {
+    if (self->answers[i].done) continue;
+    const token_list *prompt = &self->answers[i].prompt_tokens;
+    if (!common.ids) common = *prompt;
+    size_t same = 0;
+    while (same < common.count && same + 1 < prompt->count && common.ids[same] == prompt->ids[same])
+      same++;
+    common.count = same;
+  }
+  return common;
+}
+
+/* The model reads the opening once, and every sequence starts from it. */
+static bool share_opening(job *self) {
+  if (self->count < 2) return true;
+  token_list common = common_opening(self);
+  for (size_t i = 0; i < common.count; i++) {
+    decoder_add(self->decoder, 0, common.ids[i], false);
+    bool is_due = !decoder_room(self->decoder) || i + 1 == common.count;
+    if (is_due && !decoder_run(self->decoder)) return false;
+  }
+  self->opening = common.count;
+  for (size_t i = 0; self->opening && i < self->sequence_count; i++) {
+    if (i) decoder_copy(self->decoder, 0, i);
+    self->sequences[i].prompt_read = self->opening;
+  }
   return true;
 }
 
@@ -144,9 +179,9 @@ int job_run(model *source, const job_settings *settings, answer *answers, size_t
       must_have(calloc((size_t)llama_vocab_n_tokens(self.vocab), sizeof(llama_token_data)));
 
   printer output = printer_start(settings, answers, count);
-  while (printer_update(&output, self.finished, self.tokens) && output.printed < count &&
-         step(&self)) {
-  }
+  bool going = share_opening(&self);
+  while (printer_update(&output, self.finished, self.tokens) && output.printed < count && going)
+    going = step(&self);
 
   for (size_t i = 0; i < self.sequence_count; i++) llama_sampler_free(self.sequences[i].chain);
   free(self.sequences);
