@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { BATCH = 256 };
 enum { ZIPF_ROWS = 12, DRAWS = 100, MOST_FILE_ROWS = 64, TARGET_WIDTH = 128256, MOST_SETS = 5 };
 
 typedef struct {
@@ -37,6 +38,8 @@ typedef enum {
   COOL,
   COOL_WORDS,
   ENSURED,
+  BATCH_BARE,
+  BATCH_PF,
   LLAMA_CHAIN,
   LLAMA_PLAIN,
   LLAMA_TOP_P,
@@ -69,6 +72,8 @@ static const struct {
     [COOL] = {"`pf` at 0.7", "pf", 0.7, 0, 1, 0},
     [COOL_WORDS] = {"`pf` on words at 0.7", "pf", 0.7, 0, 1, 0},
     [ENSURED] = {"`pf` at 0.7 with `ensure`, always pushing", "pf", 0.7, 0, 1, 0},
+    [BATCH_BARE] = {"A bare maximum, 256 rows from memory", NULL, 1, 0, 1, 0},
+    [BATCH_PF] = {"`pf`, 256 rows from memory", "pf", 1, 0, 1, 0},
     [LLAMA_CHAIN] = {"llama.cpp, the three cuts", NULL, 1, 40, 0.95, 0.05},
     [LLAMA_PLAIN] = {"llama.cpp, no cut", NULL, 1, 0, 1, 0},
     [LLAMA_TOP_P] = {"llama.cpp, top-p 0.95", NULL, 1, 0, 0.95, 0},
@@ -184,6 +189,50 @@ static double time_work(const char *backend, work_kind kind, const row_set *rows
   return sum > 0 ? sum / (double)rows->count : NAN;
 }
 
+typedef struct {
+  const char *backend;
+  flipmark_sampler *samplers[BATCH];
+  float *values;
+  size_t width;
+  rng random;
+} batch;
+
+static void read_batch(void *context) {
+  const batch *work = context;
+  volatile float most = bare_maximum(work->backend, work->values, BATCH * work->width);
+  (void)most;
+}
+
+static void draw_batch(void *context) {
+  batch *work = context;
+  flipmark_token tokens[BATCH];
+  flipmark_logits first = dense(work->values, work->width);
+  MUST(flipmark_sampler_choose_batch(work->samplers, BATCH, &first,
+                                     (ptrdiff_t)(work->width * sizeof(float)), tokens));
+  for (size_t i = 0; i < BATCH; i++)
+    MUST(flipmark_sampler_accept(work->samplers[i],
+                                 (flipmark_token)rng_below(&work->random, work->width)));
+}
+
+/* For each row of a batch that is too large for the caches. */
+static double time_batch(const char *backend, work_kind kind, const row_set *rows) {
+  const size_t width = rows->width;
+  batch work = {backend, {0}, aligned_alloc(64, BATCH * width * sizeof(float)), width, {1}};
+  if (!work.values) abort();
+  flipmark_key *key = seeded_key(1, .scheme = "pf", .vocabulary = (uint32_t)width);
+  for (size_t i = 0; i < BATCH; i++) {
+    memcpy(work.values + i * width, rows->values + i % rows->count * width, width * sizeof(float));
+    flipmark_token opening[16];
+    work.samplers[i] = new_sampler(key, seeded_options(i));
+    toy_continue(work.samplers[i], &work.random, 0.1, opening, COUNT_OF(opening));
+  }
+  double time = time_calls(kind == BATCH_BARE ? read_batch : draw_batch, &work, 2) / BATCH;
+  for (size_t i = 0; i < BATCH; i++) flipmark_sampler_free(work.samplers[i]);
+  flipmark_key_free(key);
+  free(work.values);
+  return time;
+}
+
 static void print_target(const char *what, double ratio, double bound, bool at_most) {
   printf("| %s | %.2f | %s %g | %s |\n", what, ratio, at_most ? "at most" : "at least", bound,
          outcome(at_most ? ratio <= bound : ratio >= bound));
@@ -196,8 +245,10 @@ static void report(const char *backend, const row_set *sets, size_t set_count) {
   printf("\n|---|%.*s\n", (int)(4 * set_count), "--:|--:|--:|--:|--:|");
   for (work_kind kind = 0; kind < WORK_KINDS; kind++) {
     printf("| %s |", works[kind].name);
+    bool batched = kind == BATCH_BARE || kind == BATCH_PF;
     for (size_t s = 0; s < set_count; s++)
-      printf(" %.1f |", times[kind][s] = time_work(backend, kind, &sets[s]));
+      printf(" %.1f |",
+             times[kind][s] = (batched ? time_batch : time_work)(backend, kind, &sets[s]));
     putchar('\n');
   }
   enum { USUAL = 1, FLAT = 3 };
@@ -205,6 +256,8 @@ static void report(const char *backend, const row_set *sets, size_t set_count) {
          fastest_chain = fmin(times[LLAMA_CHAIN][USUAL], times[LLAMA_PLAIN][USUAL]);
   printf("\n| Zipf %d | Ratio | Target | |\n|---|--:|---|---|\n", TARGET_WIDTH);
   print_target("`pf` over a bare maximum", draw / times[BARE][USUAL], 1.6, true);
+  print_target("The same, from memory", times[BATCH_PF][USUAL] / times[BATCH_BARE][USUAL], 1.2,
+               true);
   print_target("llama.cpp's fastest sampling chain over `pf`", fastest_chain / draw, 10, false);
   print_target("The three cuts, llama.cpp over ours",
                times[LLAMA_CHAIN][USUAL] / times[CHAIN][USUAL], 5, false);

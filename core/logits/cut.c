@@ -30,7 +30,7 @@ static float find_edge(const fm_backend *backend, const fm_row *row, float least
     /* Halving would take long to close in on a crowd of equal values. */
     bool tied = round % 2 == 0 && values[0] == values[FM_SHORTLIST - 1];
     float probe = tied ? MIN(values[0], next_below(most)) : next_probe(least, most, step);
-    double above = backend->weigh(row, least, probe, measure, NULL).above;
+    double above = backend->weigh(row, least, probe, measure, false).above;
     if (above >= target) {
       least = nextafterf(probe, INFINITY);
     } else {
@@ -42,24 +42,56 @@ static float find_edge(const fm_backend *backend, const fm_row *row, float least
   return most;
 }
 
-static float top_k_floor(const fm_backend *backend, const fm_row *row, uint32_t k) {
-  float least = -FLT_MAX;
-  if (!k || k >= row->count) return least;
-  if (k <= row->groups) {
-    /* The k-th greatest of the groups' tops is a close lower bound. */
-    float tops_of_tops[FM_GROUP_PADDING];
-    fm_row tops = {.values = (const char *)row->tops,
-                   .count = row->groups,
-                   .stride = sizeof(float),
-                   .groups = (row->groups + FM_GROUP - 1) / FM_GROUP,
-                   .tops = tops_of_tops,
-                   .temperature = 1};
-    backend->survey(&tops);
-    float kth = find_edge(backend, &tops, least, FM_COUNT, k);
-    /* With fewer than k groups unmasked, that was the least top, which bounds nothing. */
-    if (backend->weigh(&tops, least, next_below(kth), FM_COUNT, NULL).above >= k) least = kth;
+/* A range that holds the k-th greatest of some values. */
+typedef struct {
+  float least, beyond;
+  size_t ahead; /* How many reach `beyond`. */
+} bracket;
+
+/* At least k of the values reach `least`. They are padded with -inf to a multiple of 64. */
+static bracket close_in(const fm_backend *backend, const float *values, size_t count, size_t k,
+                        float least, float most) {
+  enum { HALVINGS = 6 };
+  float ends[2] = {most, least}, beyond = INFINITY;
+  size_t ahead = 0;
+  for (int step = 0; step < HALVINGS; step++) {
+    const float middle = 0.5F * ends[0] + 0.5F * ends[1];
+    const size_t reaching = backend->count_reaching(values, count, middle);
+    ends[reaching >= k] = middle;
+    if (reaching < k) beyond = middle, ahead = reaching;
   }
-  return find_edge(backend, row, least, FM_COUNT, k);
+  return (bracket){ends[1], beyond, ahead};
+}
+
+/* A value that k of the groups' tops reach, and not many more. */
+static float floor_by_tops(const fm_backend *backend, const fm_row *row, size_t k) {
+  if (backend->count_reaching(row->tops, row->groups, -FLT_MAX) < k) return -FLT_MAX;
+  float least = row->peak;
+  for (double depth = 16; backend->count_reaching(row->tops, row->groups, least) < k; depth *= 4)
+    least = (float)MAX(row->peak - depth, -FLT_MAX);
+  return close_in(backend, row->tops, row->groups, k, least, row->peak).least;
+}
+
+static float top_k_floor(const fm_backend *backend, const fm_row *row, uint32_t k) {
+  enum { ROOM = 512 };
+  if (!k || k >= row->count) return -FLT_MAX;
+  const float least = floor_by_tops(backend, row, k);
+  float values[ROOM], near[FM_SHORTLIST + 1] = {0}, ones[FM_SHORTLIST];
+  uint32_t indices[ROOM];
+  const size_t count =
+      least > -FLT_MAX ? backend->collect(row, least, row->peak, ROOM, values, indices) : SIZE_MAX;
+  if (count > ROOM) return find_edge(backend, row, least, FM_COUNT, k);
+
+  for (size_t i = count; i % 64; i++) values[i] = -INFINITY;
+  const bracket range = close_in(backend, values, count, k, least, row->peak);
+  size_t found = 0;
+  for (size_t i = 0; i < count && found <= FM_SHORTLIST; i++) {
+    near[found] = values[i];
+    found += (values[i] >= range.least) & (values[i] < range.beyond);
+  }
+  if (found > FM_SHORTLIST) return find_edge(backend, row, range.least, FM_COUNT, k);
+  for (size_t i = 0; i < found; i++) ones[i] = 1;
+  return backend->select(near, ones, found, (float)(k - range.ahead));
 }
 
 static float min_p_floor(const fm_row *row, double min_p) {
@@ -91,21 +123,24 @@ static fm_weight weigh_exactly(const fm_cut *cut, float split) {
   return weight;
 }
 
+/* Each way of weighing is dearer than the last, and is needed only if that left a doubt. */
 bool fm_cut_keeps(const fm_cut *cut, float value) {
   if (cut->top_p == 1 || value == cut->row->peak) return true;
-  const double doubt = 2 * FM_MASS_ERROR;
-  fm_weight weight = cut->backend->weigh(cut->row, cut->top_k_floor, value, FM_MASS, NULL);
-  if (keeping_ratio(cut, weight) <= 1 + doubt && !weight.complete)
-    weight = cut->backend->weigh(cut->row, cut->top_k_floor, value, FM_MASS_OF_ALL, NULL);
-  if (fabs(keeping_ratio(cut, weight) - 1) <= doubt) weight = weigh_exactly(cut, value);
+  const double doubt = FM_ROUGH_MOST / FM_ROUGH_LEAST;
+  fm_weight weight = cut->backend->weigh(cut->row, cut->top_k_floor, value, FM_ROUGH_MASS, false);
+  if (keeping_ratio(cut, weight) <= doubt && !weight.complete)
+    weight = cut->backend->weigh(cut->row, cut->top_k_floor, value, FM_ROUGH_MASS, true);
+  if (keeping_ratio(cut, weight) <= doubt && keeping_ratio(cut, weight) >= 1 / doubt)
+    weight = cut->backend->weigh(cut->row, cut->top_k_floor, value, FM_MASS, true);
+  if (fabs(keeping_ratio(cut, weight) - 1) <= 2 * FM_MASS_ERROR) weight = weigh_exactly(cut, value);
   return keeping_ratio(cut, weight) > 1;
 }
 
 float fm_cut_floor(const fm_cut *cut, double margin) {
   if (cut->top_p == 1) return cut->floor;
   const fm_row *row = cut->row;
-  double mass = cut->backend->weigh(row, cut->top_k_floor, row->peak, FM_MASS_OF_ALL, NULL).rest;
-  double target = cut->top_p * (1 - margin) * mass;
+  fm_mass_query all = {.end = row->groups, .floor = cut->top_k_floor, .passed = -INFINITY};
+  double target = cut->top_p * (1 - margin) * cut->backend->sum_masses(row, &all).read;
   return target <= 1 ? row->peak : find_edge(cut->backend, row, cut->floor, FM_MASS, target);
 }
 
@@ -114,6 +149,6 @@ bool fm_cut_leaves_a_choice(const fm_cut *cut) {
   if (!fm_row_has_two_from(cut->backend, row, cut->floor)) return false;
   if (cut->top_p == 1 || fm_row_has_two_from(cut->backend, row, row->peak)) return true;
   fm_weight weight =
-      cut->backend->weigh(row, cut->top_k_floor, next_below(row->peak), FM_MASS, NULL);
+      cut->backend->weigh(row, cut->top_k_floor, next_below(row->peak), FM_MASS, false);
   return keeping_ratio(cut, weight) > 1;
 }

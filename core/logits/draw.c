@@ -6,15 +6,20 @@
 /* Groups this far below the peak, in nats, add only their tops to a surprisal's lower bound. */
 static const double SURPRISAL_DEPTH = 8;
 
-static double surprisal_of(const fm_cut *cut, bool permute_and_flip, float value) {
+/* A lower bound of the mass that the cut leaves, given that it left `value`. */
+static double least_mass_of(const fm_cut *cut, float value) {
   const fm_row *row = cut->row;
   float floor = fm_cut_floor(cut, 2 * FM_MASS_ERROR);
   floor = MIN(floor, value);
-  float split = (float)MAX(floor, row->peak - SURPRISAL_DEPTH * row->temperature);
-  split = MIN(split, nextafterf(row->peak, -INFINITY));
-  fm_weight weight = cut->backend->weigh(row, floor, split, FM_MASS, NULL);
-  double level = fm_row_level(row, value), own = exp(level);
-  double others = MAX((weight.above + weight.rest) * (1 - FM_MASS_ERROR) - own, DBL_MIN);
+  float passed = (float)MAX(floor, row->peak - SURPRISAL_DEPTH * row->temperature);
+  passed = MIN(passed, nextafterf(row->peak, -INFINITY));
+  fm_masses masses = cut->backend->sum_masses(
+      row, &(fm_mass_query){.end = row->groups, .floor = floor, .passed = passed});
+  return (masses.read + masses.passed_tops) * (1 - FM_MASS_ERROR);
+}
+
+static double surprisal_of(bool permute_and_flip, double level, double least_mass) {
+  double own = exp(level), others = MAX(least_mass - own, DBL_MIN);
   double nats = permute_and_flip ? log(others / -expm1(-others)) : log(own + others);
   return MAX(nats - level, 0) * M_LOG2E;
 }
@@ -48,6 +53,9 @@ static flipmark_status paint_for_cut(fm_workspace *work, fm_row *row, const fm_d
     if (options->top_p == 1 && !options->top_k && options->min_p == 0) return FLIPMARK_OK;
     floor = options->top_p < 1 ? cut.top_k_floor : cut.floor;
   }
+  /* The margin covers the rounding of a value and its bias. */
+  const double least = floor - row->bias - 0x1p-22 * (row->bias + (double)fabsf(floor));
+  if (least > -FLT_MAX) TRY(fm_row_narrow(work, row, (float)least));
   TRY(fm_row_paint(work, row, &draw->green, draw->green_limit, floor));
   work->backend->raise_tops(row);
   return FLIPMARK_OK;
@@ -67,10 +75,14 @@ flipmark_status fm_draw_token(fm_workspace *work, fm_row *row, const fm_draw *dr
     return FLIPMARK_OK;
   }
   fm_cut cut = fm_cut_of(backend, row, options);
-  fm_entry winner = draw->pick ? draw->pick(&cut, draw) : fm_run_race(&cut, draw, NULL);
+  fm_pick picked =
+      draw->pick ? draw->pick(&cut, draw) : (fm_pick){fm_run_race(&cut, draw, NULL), 0};
+  fm_entry winner = picked.winner;
   drawn->token = winner.token;
   if (draw->wants_surprisal)
-    drawn->surprisal = surprisal_of(&cut, draw->permute_and_flip, winner.value);
+    drawn->surprisal =
+        surprisal_of(draw->permute_and_flip, fm_row_level(row, winner.value),
+                     picked.least_mass > 0 ? picked.least_mass : least_mass_of(&cut, winner.value));
   if (draw->wants_choice)
     drawn->had_choice = winner.value < row->peak || fm_cut_leaves_a_choice(&cut);
   return FLIPMARK_OK;

@@ -30,6 +30,7 @@ flipmark_status fm_row_open(fm_workspace *work, const flipmark_logits *logits, d
       .id_stride = logits->id_stride ? logits->id_stride : (ptrdiff_t)sizeof(flipmark_token),
       .groups = (logits->count + FM_GROUP - 1) / FM_GROUP,
       .temperature = temperature,
+      .upcoming = work->upcoming,
   };
   TRY(fm_buffer_reserve(&work->groups,
                         fm_padded_groups(row) * (sizeof(float) + FM_RACE_BYTES_A_GROUP) +
@@ -44,6 +45,23 @@ flipmark_status fm_row_open(fm_workspace *work, const flipmark_logits *logits, d
   if (found.id_bits >= FLIPMARK_TOKEN_LIMIT)
     return FAIL(ARGUMENT, "a candidate's id is not from 0 to %d", FLIPMARK_TOKEN_LIMIT - 1);
   if (found.ids_in_order) row->ids = NULL;
+  return FLIPMARK_OK;
+}
+
+flipmark_status fm_row_narrow(fm_workspace *work, fm_row *row, float least) {
+  const size_t room = MIN(row->count / 64, 2048);
+  if (!room) return FLIPMARK_OK;
+  TRY(fm_buffer_reserve(&work->narrowed, room * (sizeof(float) + sizeof(uint32_t))));
+  float *values = work->narrowed.data;
+  uint32_t *ids = (uint32_t *)(values + room);
+  const size_t count = work->backend->collect(row, least, row->peak, room, values, ids);
+  if (count > room) return FLIPMARK_OK;
+  for (size_t i = 0; row->ids && i < count; i++) ids[i] = (uint32_t)fm_row_id(row, ids[i]);
+  const flipmark_logits list = {
+      .size = sizeof list, .values = values, .count = count, .ids = (const flipmark_token *)ids};
+  const float bias = row->bias;
+  TRY(fm_row_open(work, &list, row->temperature, row));
+  row->bias = bias;
   return FLIPMARK_OK;
 }
 
@@ -130,4 +148,5 @@ void fm_row_look_up(const fm_row *row, const flipmark_token *tokens, size_t coun
 void fm_workspace_free(fm_workspace *work) {
   fm_buffer_free(&work->groups);
   fm_buffer_free(&work->green);
+  fm_buffer_free(&work->narrowed);
 }

@@ -3,10 +3,11 @@
 
 #include "simd/backend.h"
 
-/* What a draw needs beside the logits: under 64 bytes for each group. */
+/* What a draw needs beside the logits: under 64 bytes for each group, and a short list. */
 typedef struct {
   const fm_backend *backend;
-  fm_buffer groups, green;
+  fm_buffer groups, green, narrowed;
+  fm_upcoming *upcoming; /* For the rows that it opens. */
 } fm_workspace;
 
 /* Checks the logits and finds the groups' tops. The row lasts until the workspace opens another. */
@@ -14,6 +15,10 @@ flipmark_status fm_row_open(fm_workspace *work, const flipmark_logits *logits, d
                             fm_row *row);
 /* FM_RACE_BYTES_A_GROUP for each padded group, free for one use at a time. */
 void *fm_row_scratch(const fm_row *row);
+
+/* Makes the row a list of the entries from `least` up, if they are few. Like painting, this lasts
+ * until the workspace does it again. */
+flipmark_status fm_row_narrow(fm_workspace *work, fm_row *row, float least);
 
 /* Makes green entries read as `row->bias` higher, in every group that could then reach `floor`.
  * The tops are left as they were. */

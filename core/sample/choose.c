@@ -49,6 +49,10 @@ void fm_sampler_plan(const flipmark_sampler *sampler, fm_draw *draw) {
   if (draw->wants_choice && !key->info.words) add_key_to_draw(sampler, draw);
 }
 
+static fm_pick pick_on_clocks(const fm_cut *cut, const fm_draw *draw) {
+  return (fm_pick){.winner = fm_word_race_pick(cut, draw)};
+}
+
 void fm_sampler_race_on_clocks(flipmark_sampler *sampler, fm_draw *draw) {
   fm_word_race *race = &sampler->race;
   race->units = fm_units_of(sampler);
@@ -56,7 +60,7 @@ void fm_sampler_race_on_clocks(flipmark_sampler *sampler, fm_draw *draw) {
   race->clocks = &sampler->clocks;
   race->variant = sampler->history.variant;
   race->sending = sampler->sender.key ? fm_sending_now(&sampler->sender, race->transcript) : NULL;
-  draw->pick = fm_word_race_pick;
+  draw->pick = pick_on_clocks;
   draw->picker = race;
 }
 
@@ -70,19 +74,17 @@ static flipmark_status check_row(flipmark_sampler *sampler, const fm_row *row) {
   return FLIPMARK_OK;
 }
 
-flipmark_status flipmark_sampler_choose(flipmark_sampler *sampler, const flipmark_logits *logits,
-                                        flipmark_token *token) {
-  REQUIRE(sampler);
-  REQUIRE(token);
-  *token = -1;
+/* `work` need not be the sampler's own. */
+static flipmark_status choose(flipmark_sampler *sampler, fm_workspace *work,
+                              const flipmark_logits *logits, flipmark_token *token) {
   fm_row row;
-  TRY(fm_row_open(&sampler->work, logits, sampler->options.temperature, &row));
+  TRY(fm_row_open(work, logits, sampler->options.temperature, &row));
   if (sampler->key) TRY(check_row(sampler, &row));
   fm_draw draw;
   fm_sampler_plan(sampler, &draw);
   if (fm_marks_words(sampler) && draw.wants_choice) fm_sampler_race_on_clocks(sampler, &draw);
   fm_drawn drawn;
-  TRY(fm_draw_token(&sampler->work, &row, &draw, &sampler->options, &drawn));
+  TRY(fm_draw_token(work, &row, &draw, &sampler->options, &drawn));
   if (fm_marks_words(sampler)) drawn.had_choice &= sampler->race.entered && sampler->race.count;
   if (sampler->options.ensure) {
     fm_so_far so_far = fm_so_far_of(sampler);
@@ -96,6 +98,14 @@ flipmark_status flipmark_sampler_choose(flipmark_sampler *sampler, const flipmar
   sampler->open.drawn = drawn;
   *token = drawn.token;
   return FLIPMARK_OK;
+}
+
+flipmark_status flipmark_sampler_choose(flipmark_sampler *sampler, const flipmark_logits *logits,
+                                        flipmark_token *token) {
+  REQUIRE(sampler);
+  REQUIRE(token);
+  *token = -1;
+  return choose(sampler, &sampler->work, logits, token);
 }
 
 flipmark_status flipmark_sampler_show_uncut(flipmark_sampler *sampler,
@@ -115,6 +125,23 @@ void flipmark_sampler_constrain(flipmark_sampler *sampler, bool constrained) {
   sampler->ensure.constrained = constrained;
 }
 
+/* The rows share the first sampler's workspace, so that it stays in the cache. */
+static flipmark_status choose_in_batch(flipmark_sampler *const *samplers, size_t rows, size_t i,
+                                       flipmark_logits row, ptrdiff_t row_stride,
+                                       flipmark_token *token) {
+  flipmark_sampler *sampler = samplers[i];
+  REQUIRE(sampler);
+  row.values = (const char *)row.values + (ptrdiff_t)i * row_stride;
+  const uintptr_t next = (uintptr_t)row.values + (uintptr_t)row_stride;
+  const size_t packed_bytes = row.count * (row.type == FLIPMARK_F32 ? 4 : 2);
+  fm_upcoming upcoming = {next, i + 1 < rows ? next + packed_bytes : next};
+  fm_workspace *work = &(samplers[0] ? samplers[0] : sampler)->work;
+  work->upcoming = rows > 1 ? &upcoming : NULL;
+  flipmark_status status = choose(sampler, work, &row, token);
+  work->upcoming = NULL;
+  return status;
+}
+
 flipmark_status flipmark_sampler_choose_batch(flipmark_sampler *const *samplers, size_t rows,
                                               const flipmark_logits *first_row,
                                               ptrdiff_t row_stride, flipmark_token *tokens) {
@@ -126,10 +153,8 @@ flipmark_status flipmark_sampler_choose_batch(flipmark_sampler *const *samplers,
   flipmark_status first_failure = FLIPMARK_OK;
   char message[256];
   for (size_t i = 0; i < rows; i++) {
-    flipmark_logits row = *first_row;
-    row.values = (const char *)row.values + (ptrdiff_t)i * row_stride;
     tokens[i] = -1;
-    flipmark_status status = flipmark_sampler_choose(samplers[i], &row, &tokens[i]);
+    flipmark_status status = choose_in_batch(samplers, rows, i, *first_row, row_stride, &tokens[i]);
     if (!status || first_failure) continue;
     first_failure = status;
     snprintf(message, sizeof message, "row %zu: %.200s", i, flipmark_last_error());

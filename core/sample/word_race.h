@@ -33,7 +33,7 @@ typedef struct {
   fm_runner runners[FM_MOST_CANDIDATES];
 } fm_word_race;
 
-/* A draw's `pick`, whose `picker` is an fm_word_race with its first five fields set. */
+/* The draw's `picker` is an fm_word_race with its first five fields set. */
 fm_entry fm_word_race_pick(const fm_cut *cut, const fm_draw *draw);
 /* Moves each clock on to the latest end of a race that it ran in. */
 flipmark_status fm_word_race_record(const fm_word_race *race, fm_clocks *clocks, size_t position);

@@ -17,19 +17,35 @@ typedef struct {
 } fm_survey;
 
 typedef enum {
-  FM_COUNT,       /* Each entry weighs 1. */
-  FM_MASS,        /* Each weighs e^level. */
-  FM_MASS_OF_ALL, /* The same, and `rest` is the whole of it. */
+  FM_MASS,       /* Each entry weighs e^level. */
+  FM_ROUGH_MASS, /* The same, in a third of the time. */
+  FM_COUNT,      /* Each weighs 1. */
 } fm_measure;
 
 /* The relative error of a mass. */
 #define FM_MASS_ERROR 2e-5
+/* A rough mass is from the first to the second times the true one. */
+#define FM_ROUGH_LEAST 0.9997
+#define FM_ROUGH_MOST 1.062
 
 typedef struct {
   double above; /* Of the entries greater than the split. */
   double rest;  /* Of those from the floor to the split; a lower bound unless `complete`. */
   bool complete;
 } fm_weight;
+
+typedef struct {
+  size_t first, end; /* Of the groups. */
+  float floor;
+  float passed;       /* A group whose top is no greater is not read. */
+  fm_measure measure; /* Either mass. */
+  float *by_group;    /* NULL, or gets the mass of each group that is read. */
+} fm_mass_query;
+
+typedef struct {
+  double read;
+  double passed_tops; /* Of the whole row, and never rough. */
+} fm_masses;
 
 enum { FM_SHORTLIST = 128 };
 
@@ -97,9 +113,11 @@ typedef struct {
   fm_survey (*survey)(fm_row *row);
   /* Corrects them once it has one. */
   void (*raise_tops)(fm_row *row);
-  /* `by_group` is NULL, or gets each visited group's whole weight. */
-  fm_weight (*weigh)(const fm_row *row, float floor, float split, fm_measure measure,
-                     float *by_group);
+  /* Unless it must be `whole`, it reads only the groups that hold something above the split. */
+  fm_weight (*weigh)(const fm_row *row, float floor, float split, fm_measure measure, bool whole);
+  fm_masses (*sum_masses)(const fm_row *row, const fm_mass_query *query);
+  /* Each entry's weight, where the group's top weighs 1. */
+  void (*list_weights)(const fm_row *row, size_t group, float floor, float weights[FM_GROUP]);
   /* Lists the entries from `least` to `most`, in order. Returns room + 1 if there are more. */
   size_t (*collect)(const fm_row *row, float least, float most, size_t room, float *values,
                     uint32_t *indices);

@@ -11,6 +11,7 @@
 #include "simd/body_gumbels.h"
 #include "simd/body_layers.h"
 #include "simd/body_lines.h"
+#include "simd/body_masses.h"
 #include "simd/body_race.h"
 #include "simd/body_repeats.h"
 #include "simd/body_rows.h"
@@ -27,6 +28,8 @@
       .survey = survey,                                                                            \
       .raise_tops = raise_tops,                                                                    \
       .weigh = weigh,                                                                              \
+      .sum_masses = sum_masses,                                                                    \
+      .list_weights = list_weights,                                                                \
       .collect = collect,                                                                          \
       .count_reaching = count_reaching,                                                            \
       .select = select_edge,                                                                       \

@@ -11,6 +11,8 @@ static const float SLACK = 0.005F;
 
 enum { BATCH = 2 * LANES, A_WAY = 8 * LANES /* Groups whose words one compression gives. */ };
 
+enum { BYTES_FETCHED_IN_A_HASH = 2048 };
+
 typedef struct {
   const fm_race *race;
   streams noise;
@@ -106,6 +108,7 @@ static void judge_queued(field *all) {
   const words blocks[2] = {(load_words(all->tokens) + FM_OWN_WORDS) / 8,
                            (load_words(all->tokens + LANES) + FM_OWN_WORDS) / 8};
   words out[32];
+  fm_row_fetch_ahead(all->race->row, BYTES_FETCHED_IN_A_HASH);
   if (all->queued > LANES) {
     read_two_blocks(&all->noise, blocks, out);
   } else {

@@ -23,6 +23,7 @@ static void make_group_noise(const field *all, float *lifts) {
     const words blocks = lane_numbers() + (uint32_t)(first / 8);
     const size_t ways = row->groups - first > A_WAY ? 2 : 1;
     words *out = all->group_blocks + first / A_WAY * 16;
+    fm_row_fetch_ahead(row, BYTES_FETCHED_IN_A_HASH);
     if (all->floor > -FLT_MAX && greatest_of(row->tops + first, 2 * A_WAY) < all->floor) {
       memset(out, 0, 32 * sizeof *out);
     } else if (ways == 2) {
@@ -43,9 +44,6 @@ static size_t index_of_peak(const fm_row *row) {
   return 0;
 }
 
-/* The most groups that are read in one round. */
-enum { ROUND = 16, RUNS_A_GROUP = FM_GROUP / 64 };
-
 /* A leader needs no word of its own, and in a flat row it rules out nearly all else. */
 INLINE void judge_leader(field *all, uint32_t group, float lift) {
   const fm_row *row = all->race->row;
@@ -57,21 +55,11 @@ INLINE void judge_leader(field *all, uint32_t group, float lift) {
 
 INLINE void enter_contenders(field *all, const float *lifts, const uint32_t *groups, size_t count) {
   const fm_row row = *all->race->row;
-  uint64_t contenders[ROUND * RUNS_A_GROUP], runs = 0; /* A bit for each run of 64 that has any. */
-  for (size_t i = 0, run = 0; i < count; i++) {
-    group_copy copy;
-    const float *values = read_group(&row, groups[i], &copy), least = least_contender(all, lifts[groups[i]]);
-    UNROLL for (size_t first = 0; first < FM_GROUP; first += 64, run++) {
-      contenders[run] = which_reach(values + first, least);
-      runs |= (uint64_t)(contenders[run] != 0) << run;
-    }
-  }
-  uint32_t tokens[ROUND * FM_GROUP + 2], *end = tokens;
-  for (; runs; runs &= runs - 1) {
-    const uint32_t run = (uint32_t)__builtin_ctzll(runs);
-    end = list_bits(contenders[run], groups[run / RUNS_A_GROUP] * FM_GROUP + run % RUNS_A_GROUP * 64, end);
-  }
-  for (const uint32_t *token = tokens; token < end; token++) enqueue(all, *token, fm_row_value(&row, *token));
+  float least[ROUND];
+  for (size_t i = 0; i < count; i++) least[i] = least_contender(all, lifts[groups[i]]);
+  uint32_t tokens[ROUND_ROOM];
+  count = list_reaching(&row, groups, count, least, false, 0, SIZE_MAX, tokens);
+  for (size_t i = 0; i < count; i++) enqueue(all, tokens[i], fm_row_value(&row, tokens[i]));
 }
 
 /* A group's rank is its bound, made positive, with its number in place of the lowest bits. So a

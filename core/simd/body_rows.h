@@ -1,20 +1,38 @@
-/* Maxima, masses and shortlists of a row. */
+/* Maxima and shortlists of a row. */
 #pragma once
 
 #include "simd/body_streams.h"
 
 #include "simd/body_groups.h"
 
+typedef enum {
+  PLAINLY,
+  /* A load across two cache lines takes twice as long. So all but a group's first are moved back to
+   * a vector's boundary, and one more makes up for that. */
+  REALIGNED,
+  FETCHING_AHEAD, /* For a row that is in no cache. */
+  FROM_A_COPY,
+} reading;
+
 /* A maximum can drop a NaN, but a sum of products keeps it, for one instruction in two vectors. */
-INLINE float group_maximum(const char *from, flipmark_type type, floats alarms[4]) {
+INLINE float group_maximum(const char *from, reading how, floats alarms[4]) {
+  enum { LOOKAHEAD = 8192 };
+  const char *rest =
+      how == REALIGNED ? from - ((uintptr_t)from & (sizeof(floats) - sizeof(float))) : from;
   floats most[4], last = {0};
   UNROLL for (size_t i = 0; i < FM_GROUP / LANES; i++) {
-    floats values = type == FLIPMARK_F32 ? load_floats(from + 4 * LANES * i)
-                                         : load_halves(from + 2 * LANES * i, type);
+    const size_t at = i * sizeof(floats);
+    if (how == FETCHING_AHEAD && at % FM_CACHE_LINE == 0) fm_prefetch((uintptr_t)from + at + LOOKAHEAD, 1);
+    floats values = load_floats(i ? rest + at : from);
     IN_REGISTER(values);
     most[i % 4] = i < 4 ? values : greater(most[i % 4], values);
     if (i % 2) alarms[i / 2 % 4] += values * last;
     last = values;
+  }
+  if (how == REALIGNED) {
+    last = load_floats(from + sizeof(float) * (FM_GROUP - LANES));
+    most[0] = greater(most[0], last);
+    alarms[0] += last;
   }
   return greatest(greater(greater(most[0], most[1]), greater(most[2], most[3])));
 }
@@ -68,10 +86,10 @@ INLINE float greatest_of(const float *values, size_t count) {
   return greatest(greater(even, odd));
 }
 
-/* The groups from `first` to `end` are whole and packed, unless `copied`. */
-INLINE void survey_groups(fm_row *row, size_t first, size_t end, flipmark_type type, bool copied, fm_survey *found) {
+/* The groups from `first` to `end` are whole, packed and f32, unless they are copied. */
+INLINE void survey_groups(fm_row *row, size_t first, size_t end, reading how, fm_survey *found) {
   enum { GROUPS_AN_ALARM = 24 }; /* They are still in the first-level cache if it rings. */
-  const size_t bytes = FM_GROUP * (type == FLIPMARK_F32 ? 4 : 2);
+  const bool copied = how == FROM_A_COPY;
   const char *values = row->values;
   float *tops = row->tops;
   for (size_t stop; first < end; first = stop) {
@@ -79,13 +97,61 @@ INLINE void survey_groups(fm_row *row, size_t first, size_t end, flipmark_type t
     floats alarms[4] = {{0}, {0}, {0}, {0}};
     for (size_t group = first; group < stop; group++) {
       group_copy copy;
-      const char *from = copied ? (const char *)read_group(row, group, &copy) : values + group * bytes;
-      tops[group] = group_maximum(from, type, alarms);
+      const char *from = copied ? (const char *)read_group(row, group, &copy) : values + group * sizeof copy;
+      tops[group] = group_maximum(from, how, alarms);
       if (copied && row->ids) survey_group_ids(row, group, found);
     }
     if (any_nan((alarms[0] + alarms[1]) + (alarms[2] + alarms[3])))
       found->has_nan |= groups_have_nan(row, first, stop);
   }
+}
+
+static void survey_floats(fm_row *row, size_t groups, fm_survey *found) {
+  if (row->upcoming) {
+    survey_groups(row, 0, groups, FETCHING_AHEAD, found);
+  } else if (sizeof(floats) < FM_CACHE_LINE && (uintptr_t)row->values % sizeof(floats)) {
+    survey_groups(row, 0, groups, REALIGNED, found); /* Wider loads wait for the lines anyway. */
+  } else {
+    survey_groups(row, 0, groups, PLAINLY, found);
+  }
+}
+
+typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
+typedef uint16_t unsigned_shorts __attribute__((vector_size(4 * LANES)));
+
+/* Compilers make one instruction of each of these loops. */
+#define DEFINE_BY_LANE(name, type, choose)                                                         \
+  INLINE type name(type a, type b) {                                                               \
+    for (int lane = 0; lane < 2 * LANES; lane++) a[lane] = choose(a[lane], b[lane]);               \
+    return a;                                                                                      \
+  }
+DEFINE_BY_LANE(greater_shorts, shorts, MAX)
+DEFINE_BY_LANE(greater_unsigned, unsigned_shorts, MAX)
+DEFINE_BY_LANE(lesser_unsigned, unsigned_shorts, MIN)
+
+/* Halves are compared as integers, twice as many at a time. The greatest is the greatest signed one
+ * or, if that is negative, the least unsigned one. Either kind of greatest shows a NaN of its sign. */
+INLINE void survey_halves(fm_row *row, size_t groups, flipmark_type type, fm_survey *found) {
+  const uint16_t infinity = type == FLIPMARK_F16 ? 0x7C00 : 0x7F80;
+  const char *from = row->values;
+  shorts most_of_all = {0};
+  unsigned_shorts most_unsigned = {0};
+  for (size_t group = 0; group < groups; group++) {
+    shorts most = {0};
+    unsigned_shorts least = {0}, highest = {0};
+    UNROLL for (size_t i = 0; i < FM_GROUP / (2 * LANES); i++, from += sizeof most) {
+      words pairs = load_words(from);
+      IN_REGISTER(pairs);
+      most = i ? greater_shorts(most, (shorts)pairs) : (shorts)pairs;
+      least = i ? lesser_unsigned(least, (unsigned_shorts)pairs) : (unsigned_shorts)pairs;
+      highest = i ? greater_unsigned(highest, (unsigned_shorts)pairs) : (unsigned_shorts)pairs;
+    }
+    most_of_all = greater_shorts(most_of_all, most);
+    most_unsigned = greater_unsigned(most_unsigned, highest);
+    const shorts tops = ((shorts)least & (most < 0)) | (most & (most >= 0));
+    row->tops[group] = greatest(greater(load_halves((const char *)&tops, type), load_halves((const char *)&tops + 2 * LANES, type)));
+  }
+  found->has_nan |= any_nan((floats)((words)((most_of_all > (int16_t)infinity) | (most_unsigned > (uint16_t)(0x8000 | infinity))) != 0));
 }
 
 /* llama.cpp's candidates, where they lie. A lane of three vectors in a row holds one id, one logit and
@@ -125,12 +191,12 @@ static fm_survey survey(fm_row *row) {
   fm_survey found = {.ids_in_order = true};
   bool packed = !row->ids && row->stride == (row->type == FLIPMARK_F32 ? 4 : 2);
   size_t whole = packed ? row->count / FM_GROUP : 0;
-  if (row->type == FLIPMARK_F32) survey_groups(row, 0, whole, FLIPMARK_F32, false, &found);
-  if (row->type == FLIPMARK_F16) survey_groups(row, 0, whole, FLIPMARK_F16, false, &found);
-  if (row->type == FLIPMARK_BF16) survey_groups(row, 0, whole, FLIPMARK_BF16, false, &found);
+  if (row->type == FLIPMARK_F32) survey_floats(row, whole, &found);
+  if (row->type == FLIPMARK_F16) survey_halves(row, whole, FLIPMARK_F16, &found);
+  if (row->type == FLIPMARK_BF16) survey_halves(row, whole, FLIPMARK_BF16, &found);
   /* The last candidate may end with its logit, so its group is not read in place. */
   if (has_candidate_layout(row)) survey_candidates(row, whole = row->groups - 1, &found);
-  survey_groups(row, whole, row->groups, FLIPMARK_F32, true, &found);
+  survey_groups(row, whole, row->groups, FROM_A_COPY, &found);
   for (size_t group = row->groups; group % FM_GROUP_PADDING; group++) row->tops[group] = -INFINITY;
   row->peak = greatest_of(row->tops, row->groups);
   return found;
@@ -146,103 +212,25 @@ static void raise_tops(fm_row *row) {
   row->peak = greatest_of(row->tops, row->groups);
 }
 
-typedef struct {
-  float peak, scale, deepest_gap, floor, split;
-} scales;
-
-/* Each weight is a long chain of steps, so several are taken side by side. */
-enum { ABREAST = 4 };
-#define ABREAST_DO UNROLL for (int k = 0; k < ABREAST; k++)
-
-/* e^level, within a relative 4e-6, and no less than 2^-120. */
-INLINE void weights_of(const floats values[ABREAST], const scales *by, floats weights[ABREAST]) {
-  static const float series[] = {5.5906426e-2F, 2.4024099e-1F, 6.9312418e-1F, 1};
-  const float rounder = 0x1.8p23F;
-  floats gaps[ABREAST], octaves[ABREAST], rest[ABREAST];
-  ABREAST_DO gaps[k] = greater(values[k] - by->peak, spread(by->deepest_gap));
-  ABREAST_DO octaves[k] = gaps[k] * by->scale + rounder;
-  ABREAST_DO rest[k] = gaps[k] * by->scale - (octaves[k] - rounder);
-  ABREAST_DO weights[k] = spread(9.5828532e-3F);
-  UNROLL for (size_t term = 0; term < COUNT_OF(series); term++) {
-    ABREAST_DO {
-      weights[k] = weights[k] * rest[k] + series[term];
-      IN_REGISTER(weights[k]);
-    }
-  }
-  ABREAST_DO weights[k] = (floats)((words)weights[k] + ((words)octaves[k] << 23));
-}
-
-typedef struct {
-  floats above, rest;
-} lane_weights;
-
-/* Leaves out the work for a side of the split, or of the floor, that is known to be empty. */
-INLINE lane_weights weigh_values(const float *from, const scales *by, bool by_mass, bool any_above, bool any_below) {
-  lane_weights sums = {{0}, {0}};
-  for (size_t first = 0; first < FM_GROUP; first += ABREAST * LANES) {
-    floats values[ABREAST], weights[ABREAST], above[ABREAST];
-    ABREAST_DO values[k] = load_floats(from + first + k * LANES);
-    ABREAST_DO weights[k] = spread(1);
-    if (by_mass) weights_of(values, by, weights);
-    ABREAST_DO {
-      if (any_below) weights[k] = only_where(values[k] >= by->floor, weights[k]);
-      above[k] = any_above ? only_where(values[k] > by->split, weights[k]) : spread(0);
-      weights[k] = (floats)((ints)weights[k] ^ (ints)above[k]);
-    }
-    if (any_above) sums.above += (above[0] + above[1]) + (above[2] + above[3]);
-    sums.rest += (weights[0] + weights[1]) + (weights[2] + weights[3]);
-  }
-  return sums;
-}
-
-static fm_weight weigh(const fm_row *row, float floor, float split, fm_measure measure,
-                       float *by_group) {
-  const float scale = (float)(M_LOG2E / row->temperature);
-  const scales by = {row->peak, scale, -120 / scale, floor, split};
-  fm_weight weight = {.complete = true};
-  float least = measure == FM_MASS_OF_ALL ? floor : nextafterf(split, INFINITY);
-  FOR_EACH_REACHING(group, row->tops, row->groups, least) {
-    group_copy copy;
-    const float *values = read_group(row, group, &copy);
-    bool any_above = row->tops[group] > split;
-    /* With no floor, a masked token's 2^-120 is too little to matter. */
-    lane_weights sums = measure == FM_COUNT ? weigh_values(values, &by, false, true, true)
-                        : any_above         ? weigh_values(values, &by, true, true, true)
-                        : floor > -FLT_MAX  ? weigh_values(values, &by, true, false, true)
-                                            : weigh_values(values, &by, true, false, false);
-    float above = any_above ? total(sums.above) : 0, rest = total(sums.rest);
-    weight.above += above;
-    weight.rest += rest;
-    if (by_group) by_group[group] = above + rest;
-  }
-  if (measure == FM_MASS) {
-    /* Each group that was passed over holds at least its top. */
-    double passed = 0;
-    for (size_t first = 0; first < row->groups; first += FM_GROUP)
-      passed += total(weigh_values(row->tops + first, &by, true, true, true).rest);
-    weight.rest += passed;
-    weight.complete = passed == 0;
-  }
-  return weight;
-}
-
-static size_t collect(const fm_row *row, float least, float most, size_t room, float *values,
+static size_t collect(const fm_row *given, float least, float most, size_t room, float *values,
                       uint32_t *indices) {
+  const fm_row row = *given;
+  const size_t at_once = MIN(ROUND, room + 1);
+  float leasts[ROUND];
+  for (size_t i = 0; i < ROUND; i++) leasts[i] = least;
+  uint32_t groups[ROUND + 64 + 2], found[ROUND_ROOM], *end = groups;
   size_t count = 0;
-  const float beyond = nextafterf(most, INFINITY);
-  FOR_EACH_REACHING(group, row->tops, row->groups, least) {
-    group_copy copy;
-    const float *all = read_group(row, group, &copy);
-    for (size_t first = 0; first < FM_GROUP; first += 64) {
-      uint64_t bits = which_reach(all + first, least);
-      if (row->tops[group] > most) bits &= ~which_reach(all + first, beyond);
-      for (; bits; bits &= bits - 1) {
-        if (count == room) return room + 1;
-        size_t index = first + (size_t)__builtin_ctzll(bits);
-        values[count] = all[index];
-        indices[count++] = (uint32_t)(group * FM_GROUP + index);
-      }
+  for (size_t first = 0; first < row.groups; first += 64) {
+    end = list_bits(which_reach(row.tops + first, least), (uint32_t)first, end);
+    uint32_t *next = groups;
+    for (size_t taken; (taken = MIN(at_once, (size_t)(end - next))) && (taken == at_once || first + 64 >= row.groups); next += taken) {
+      const size_t more = most < row.peak ? list_reaching(&row, next, taken, leasts, true, most, room - count, found)
+                                          : list_reaching(&row, next, taken, leasts, false, most, room - count, found);
+      for (size_t i = 0; i < MIN(more, room - count); i++) values[count + i] = fm_row_value(&row, indices[count + i] = found[i]);
+      if ((count += more) > room) return room + 1;
     }
+    if (next > groups) memmove(groups, next, (size_t)(end - next) * sizeof *next);
+    end -= next - groups;
   }
   return count;
 }

@@ -8,6 +8,11 @@
 /* Arrays with an entry for each group are padded to a multiple of this. */
 enum { FM_GROUP_PADDING = FM_GROUP, FM_CACHE_LINE = 64 };
 
+/* Memory that will be read next, of which what lies before `next` has been asked for. */
+typedef struct {
+  uintptr_t next, end;
+} fm_upcoming;
+
 typedef struct {
   const char *values;
   size_t count;
@@ -23,7 +28,26 @@ typedef struct {
 
   const uint64_t *green; /* NULL, or a bit for each entry that gains `bias`. */
   float bias;
+
+  fm_upcoming *upcoming; /* The next row of a batch, or NULL outside one. */
 } fm_row;
+
+/* Any address will do, since a prefetch never faults. */
+__attribute__((always_inline)) static inline void fm_prefetch(uintptr_t from, size_t bytes) {
+  _Pragma("GCC unroll 16") for (size_t i = 0; i < bytes; i += FM_CACHE_LINE)
+      __builtin_prefetch((const void *)(from + i)); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* A batch comes from memory, which would stand idle while a row is worked on. Only a few dozen
+ * lines can be under way, and more are dropped, so each step asks for what will arrive while it
+ * runs. */
+__attribute__((always_inline)) static inline void fm_row_fetch_ahead(const fm_row *row,
+                                                                     size_t bytes) {
+  fm_upcoming *upcoming = row->upcoming;
+  if (!upcoming || upcoming->next >= upcoming->end) return;
+  fm_prefetch(upcoming->next, bytes);
+  upcoming->next += bytes;
+}
 
 static inline size_t fm_padded_groups(const fm_row *row) {
   return (row->groups + FM_GROUP_PADDING - 1) / FM_GROUP_PADDING * FM_GROUP_PADDING;
