@@ -11,7 +11,7 @@ import samples
 import vocabularies
 from driving import assert_same, expected
 from samples import ASCII, UNICODE, byte_level, sentencepiece, soup, split, then_bytes
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, pre_tokenizers
 
 DIGITS = {"type": "Digits", "individual_digits": True}
 PATTERNS = ["GPT2", "LLAMA3", "QWEN2", "QWEN35", "TEKKEN", "O200K"]
@@ -113,6 +113,26 @@ def test_merges_in_any_order(driver, save, seed):
     assert_same(driver, save(byte_level(samples.random_merges(seed, "abÑıĠ"))), texts)
     spelled = sentencepiece(samples.random_merges(seed, "abя▁"), normalizer=samples.LEGACY)
     assert_same(driver, save(spelled), texts)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_characters_that_merge_whole_or_in_parts(driver, save, seed):
+    """Each merge joins two neighbours of a sample. Idle ones keep their ranks far apart."""
+    source, characters = random.Random(seed), "aяё世丗\x04"
+    spell = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
+    sample = [*spell("".join(source.choices(characters[:-1], k=200)))[0][0]]
+    idle, merges = itertools.product(map(chr, range(0x21, 0x60)), repeat=2), []
+    for _ in range(30):
+        at = source.randrange(len(sample) - 1)
+        pair = sample[at : at + 2]
+        sample = f" {'  '.join(sample)} ".replace(
+            f" {'  '.join(pair)} ", f" {''.join(pair)} "
+        ).split()
+        place = len(merges) if source.random() < 0.9 else source.randrange(len(merges) + 1)
+        merges[place:place] = [pair, *map(list, itertools.islice(idle, 64))]
+    settings = byte_level(merges, pre_tokenizer=then_bytes())
+    del settings["model"]["vocab"][spell("\x04")[0][0]]
+    assert_same(driver, save(settings), [*soup(seed, 150, [*characters], 40)], ends=False)
 
 
 def test_a_word_whose_end_decides_its_start(driver, save):

@@ -25,7 +25,7 @@ static table_list tables_of(const tokenizer *self) {
       ARRAY_TABLE(tokens->spellings),
       ARRAY_TABLE(tokens->merged),
       TABLE(tokens->by_spelling, tokens->spelling_mask + 1),
-      TABLE(tokens->pairs.pilots, tokens->pairs.bucket_count),
+      TABLE(tokens->pairs.buckets, tokens->pairs.bucket_count),
       TABLE(tokens->pairs.slots, tokens->pairs.slot_count),
       TABLE(tokens->lengths, tokens->spellings.count),
       TABLE(tokens->character_tokens, tokens->byte_level ? 0 : CODE_LIMIT),

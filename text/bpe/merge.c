@@ -4,15 +4,25 @@
 
 enum { FIRST_WINDOW = 2048, NEVER = NO_RANK << SHORT_BITS };
 
-/* The tokens before any merge. */
+/* The token that a character beyond ASCII starts as, or NO_TOKEN if it starts as bytes. */
+ALWAYS_INLINE uint32_t character_token(const vocabulary *tokens, slice text, size_t at,
+                                       character next) {
+  if (tokens->byte_level) {
+    uint32_t rank = character_rank(&tokens->characters, text, at, next);
+    return rank == NO_RANK ? NO_TOKEN : tokens->merged.items[rank];
+  }
+  uint32_t known = tokens->character_tokens[next.code];
+  return known && tokens->lengths[known - 1] == next.length ? known - 1 : NO_TOKEN;
+}
+
+/* The tokens that the merges start from. */
 ALWAYS_INLINE size_t first_symbols(const vocabulary *tokens, slice text, uint32_t *ids) {
   size_t count = 0;
   for (size_t at = 0; at < text.length;) {
-    if (!tokens->byte_level && text.bytes[at] >= 0xC0) {
+    if (text.bytes[at] >= 0xC0) {
       character next = character_at(text, at);
-      uint32_t known = tokens->character_tokens[next.code];
-      if (known && tokens->lengths[known - 1] == next.length) {
-        ids[count++] = known - 1;
+      if ((ids[count] = character_token(tokens, text, at, next)) != NO_TOKEN) {
+        count++;
         at += next.length;
         continue;
       }
@@ -25,27 +35,7 @@ ALWAYS_INLINE size_t first_symbols(const vocabulary *tokens, slice text, uint32_
 
 /* ---- Short texts: a scan for the best pair before each merge ---- */
 
-ALWAYS_INLINE void start_short(const vocabulary *tokens, slice text, size_t width,
-                               short_merge *job) {
-  for (size_t i = 0; i < width; i++) job->pairs[i] = NEVER;
-  size_t count = first_symbols(tokens, text, job->ids + 1);
-  job->ids[0] = job->ids[count + 1] = NO_TOKEN;
-  job->alive = UINT64_MAX >> (SHORT_LIMIT - count);
-  for (uint32_t i = 1; i < count; i++) {
-    uint32_t rank = count == text.length
-                        ? tokens->byte_pair_ranks[text.bytes[i - 1] << 8 | text.bytes[i]]
-                        : pair_rank(&tokens->pairs, job->ids[i], job->ids[i + 1]);
-    job->pairs[i] = rank << SHORT_BITS | i;
-  }
-}
-
-ALWAYS_INLINE uint32_t best_pair(const short_merge *job, size_t width) {
-  uint32_t best = NEVER;
-  for (size_t i = 0; i < width; i++) best = job->pairs[i] < best ? job->pairs[i] : best;
-  return best;
-}
-
-/* A pair that a merge has made, whose rank is on its way from memory. */
+/* A pair whose rank is on its way from memory. */
 typedef struct {
   uint64_t key;
   const uint64_t *slot;
@@ -61,14 +51,53 @@ ALWAYS_INLINE new_pair ask_rank(const pair_table *table, short_merge *job, uint3
   return (new_pair){key, slot, &job->pairs[left], left};
 }
 
-ALWAYS_INLINE void merge_rounds(const vocabulary *tokens, const slice *texts, size_t count,
-                                size_t width, short_merge *results) {
+ALWAYS_INLINE void take_ranks(const new_pair *asked, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    *asked[i].pair = rank_in_slot(asked[i].slot, asked[i].key) << SHORT_BITS | asked[i].place;
+}
+
+/* Returns the OR of their numbers of symbols. */
+ALWAYS_INLINE size_t start_short(const vocabulary *tokens, const slice *texts, size_t count,
+                                 short_merge *jobs) {
+  const pair_table table = tokens->pairs;
+  new_pair asked[2 * SHORT_PLACES];
+  size_t asked_count = 0, lengths = 0;
+  for (short_merge *job = jobs; job < jobs + count; job++) {
+    const slice text = *texts++;
+    for (size_t i = 0; i < SHORT_PLACES; i++) job->pairs[i] = NEVER;
+    size_t length = first_symbols(tokens, text, job->ids + 1);
+    lengths |= length;
+    job->ids[0] = job->ids[length + 1] = NO_TOKEN;
+    job->alive = UINT64_MAX >> (SHORT_LIMIT - length);
+    if (length == text.length) {
+      for (uint32_t i = 1; i < length; i++)
+        job->pairs[i] =
+            tokens->byte_pair_ranks[text.bytes[i - 1] << 8 | text.bytes[i]] << SHORT_BITS | i;
+      continue;
+    }
+    for (uint32_t i = 1; i < length; i++) asked[asked_count++] = ask_rank(&table, job, i, i + 1);
+    if (asked_count <= SHORT_PLACES) continue;
+    take_ranks(asked, asked_count);
+    asked_count = 0;
+  }
+  take_ranks(asked, asked_count);
+  return lengths;
+}
+
+ALWAYS_INLINE uint32_t best_pair(const short_merge *job, size_t width) {
+  uint32_t best = NEVER;
+  for (size_t i = 0; i < width; i++) best = job->pairs[i] < best ? job->pairs[i] : best;
+  return best;
+}
+
+ALWAYS_INLINE void merge_rounds(const vocabulary *tokens, size_t count, size_t width,
+                                short_merge *results) {
   const pair_table table = tokens->pairs;
   const uint32_t *merged = tokens->merged.items;
   short_merge *jobs[MERGE_GROUP];
   uint32_t bests[MERGE_GROUP];
   new_pair made[2 * MERGE_GROUP];
-  for (size_t i = 0; i < count; i++) start_short(tokens, texts[i], width, jobs[i] = &results[i]);
+  for (size_t i = 0; i < count; i++) jobs[i] = &results[i];
   while (count) {
     size_t going = 0;
     for (size_t i = 0; i < count; i++) {
@@ -88,22 +117,20 @@ ALWAYS_INLINE void merge_rounds(const vocabulary *tokens, const slice *texts, si
       made[2 * i] = ask_rank(&table, job, 63 - __builtin_clzll(before), at);
       made[2 * i + 1] = ask_rank(&table, job, at, __builtin_ctzll(after & (after - 1)));
     }
-    for (size_t i = 0; i < 2 * count; i++)
-      *made[i].pair = rank_in_slot(made[i].slot, made[i].key) << SHORT_BITS | made[i].place;
+    take_ranks(made, 2 * count);
   }
 }
 
 CLONED void merge_short(const vocabulary *tokens, const slice *texts, size_t count,
                         short_merge *results) {
-  size_t lengths = 0;
-  for (size_t i = 0; i < count; i++) lengths |= texts[i].length;
+  size_t lengths = start_short(tokens, texts, count, results);
   /* A constant width lets the compiler unroll the scan into vector instructions. */
   if (lengths < 16)
-    merge_rounds(tokens, texts, count, 16, results);
+    merge_rounds(tokens, count, 16, results);
   else if (lengths < 32)
-    merge_rounds(tokens, texts, count, 32, results);
+    merge_rounds(tokens, count, 32, results);
   else
-    merge_rounds(tokens, texts, count, SHORT_PLACES, results);
+    merge_rounds(tokens, count, SHORT_PLACES, results);
 }
 
 /* ---- Long texts: a heap of pairs ---- */

@@ -12,10 +12,10 @@ typedef struct {
 
 static void sort_into_buckets(const pair_table *self, const uint64_t *entries, size_t count,
                               layout *plan) {
-  for (size_t i = 0; i < count; i++) plan->starts[pair_bucket(self, pair_hash(entries[i]))]++;
+  for (size_t i = 0; i < count; i++) plan->starts[bucket_of(self, pair_hash(entries[i]))]++;
   for (size_t i = 0; i < self->bucket_count; i++) plan->starts[i + 1] += plan->starts[i];
   for (size_t i = 0; i < count; i++)
-    plan->entries[--plan->starts[pair_bucket(self, pair_hash(entries[i]))]] = entries[i];
+    plan->entries[--plan->starts[bucket_of(self, pair_hash(entries[i]))]] = entries[i];
 }
 
 static bool place_bucket(pair_table *self, layout *plan, size_t bucket) {
@@ -27,13 +27,16 @@ static bool place_bucket(pair_table *self, layout *plan, size_t bucket) {
     if (count == BUCKET_LIMIT) return false;
     if (!repeated) entries[count++] = plan->entries[i];
   }
-  for (uint32_t pilot = 0; pilot <= UINT16_MAX; pilot++) {
+  for (uint32_t pilot = 0; pilot <= UINT8_MAX; pilot++) {
     bool clash = false;
     for (size_t i = 0; i < count; i++)
       clash |= plan->taken[places[i] = pair_place(self, pair_hash(entries[i]), pilot)]++ != 0;
     if (!clash) {
-      for (size_t i = 0; i < count; i++) self->slots[places[i]] = entries[i];
-      self->pilots[bucket] = (uint16_t)pilot;
+      for (size_t i = 0; i < count; i++) {
+        self->slots[places[i]] = entries[i];
+        self->buckets[bucket].signs |= 1 << pair_sign(pair_hash(entries[i]));
+      }
+      self->buckets[bucket].pilot = (uint8_t)pilot;
       return true;
     }
     for (size_t i = 0; i < count; i++) plan->taken[places[i]]--;
@@ -56,11 +59,11 @@ static bool place_buckets(pair_table *self, layout *plan) {
 bool pairs_build(pair_table *self, const uint64_t *entries, size_t count, char *error) {
   self->bucket_count = (uint32_t)(count / 2 + 1);
   self->slot_count = (uint32_t)(2 * count + 64);
-  self->pilots = calloc(self->bucket_count, sizeof *self->pilots);
+  self->buckets = calloc(self->bucket_count, sizeof *self->buckets);
   self->slots = table_new(self->slot_count * sizeof *self->slots);
   layout plan = {calloc(self->bucket_count + 1, sizeof *plan.starts),
                  calloc(count + 1, sizeof *plan.entries), calloc(self->slot_count, 1)};
-  bool ok = (self->pilots && self->slots && plan.starts && plan.entries && plan.taken) ||
+  bool ok = (self->buckets && self->slots && plan.starts && plan.entries && plan.taken) ||
             FAILED(error, OUT_OF_MEMORY);
   if (ok) {
     memset(self->slots, 0xFF, self->slot_count * sizeof *self->slots);
@@ -75,6 +78,6 @@ bool pairs_build(pair_table *self, const uint64_t *entries, size_t count, char *
 }
 
 void pairs_free(pair_table *self) {
-  free(self->pilots);
+  free(self->buckets);
   table_free(self->slots, self->slot_count * sizeof *self->slots);
 }

@@ -219,7 +219,10 @@ static void note_junction(vocabulary *self, uint32_t tail, uint32_t head) {
   if (whole) self->junctions[bit >> 3] |= 1 << (bit & 7);
 }
 
-static bool index_merges(vocabulary *self, const token_edges *edges, char *error) {
+static bool index_merges(vocabulary *self, const token_edges *edges, uint32_t *first_uses,
+                         char *error) {
+  memset(first_uses, 0xFF, self->spellings.count * sizeof *first_uses);
+  characters_start(&self->characters);
   for (size_t i = 0; i < LENGTH_OF(self->byte_pair_ranks); i++) self->byte_pair_ranks[i] = NO_RANK;
   for (uint32_t rank = 0; rank < self->merges.count; rank++) {
     uint64_t pair = self->merges.items[rank] >> RANK_BITS;
@@ -231,6 +234,10 @@ static bool index_merges(vocabulary *self, const token_edges *edges, char *error
 
     uint32_t tail = edges[first].tail, head = edges[second].head;
     note_junction(self, tail, head);
+    characters_note_merge(&self->characters, rank, (uint8_t)tail, (uint8_t)head,
+                          tail >> 8 == FRAGMENT, head >> 8 == FRAGMENT);
+    first_uses[first] = (uint32_t)lesser(first_uses[first], rank);
+    first_uses[second] = (uint32_t)lesser(first_uses[second], rank);
     if (left + right == 2) self->byte_pair_ranks[(tail & 0xFF) << 8 | (head & 0xFF)] = rank;
   }
   return pairs_build(&self->pairs, self->merges.items, self->merges.count, error);
@@ -240,10 +247,14 @@ bool vocabulary_finish(vocabulary *self, char *error) {
   self->lengths = calloc(self->spellings.count, sizeof *self->lengths);
   if (!self->byte_level) self->character_tokens = calloc(CODE_LIMIT, sizeof(uint32_t));
   token_edges *edges = calloc(self->spellings.count, sizeof *edges);
-  bool ok = (self->lengths && edges && (self->byte_level || self->character_tokens)) ||
-            FAILED(error, OUT_OF_MEMORY);
+  uint32_t *first_uses = calloc(self->spellings.count, sizeof *first_uses);
+  bool ok =
+      (self->lengths && edges && first_uses && (self->byte_level || self->character_tokens)) ||
+      FAILED(error, OUT_OF_MEMORY);
   if (ok) measure_tokens(self, edges);
-  ok = ok && find_byte_tokens(self, error) && index_merges(self, edges, error);
+  ok = ok && find_byte_tokens(self, error) && index_merges(self, edges, first_uses, error);
+  if (ok && self->byte_level) characters_finish(&self->characters, self, first_uses);
+  free(first_uses);
   free(edges);
   free(self->merges.items);
   self->merges.items = NULL;

@@ -1,8 +1,7 @@
 /* Tokens and merges, as a file spells them and as the encoder looks them up. */
 #pragma once
 
-#include "pairs.h"
-#include "unicode.h"
+#include "characters.h"
 
 enum { SPELLING_LIMIT = 4096, JUNCTION_BITS = 20, WORD_FILTER_BITS = 21 };
 
@@ -10,7 +9,7 @@ typedef struct {
   uint32_t start, length;
 } spelling;
 
-typedef struct {
+typedef struct vocabulary {
   /* Either each byte is spelled by one printable character, as in GPT-2, or tokens are text with
    * SPACE_MARK for a space, and a character that has no token falls back to "<0xNN>". */
   bool byte_level;
@@ -33,6 +32,7 @@ typedef struct {
   uint32_t byte_tokens[256];
   uint32_t byte_pair_ranks[1 << 16];
   uint32_t *character_tokens; /* By code point: one more than the id. NULL if byte_level. */
+  character_table characters; /* Only if byte_level. */
   uint8_t word_filter[1 << (WORD_FILTER_BITS - 3)]; /* Bits for each token, if whole_words. */
   uint8_t junctions[1 << (JUNCTION_BITS - 3)];
   uint8_t byte_junctions[1 << 16];

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { SPILL_LIMIT = 1 << 21, QUEUE_SIZE = 2048, UNCUT_BYTES = 30, COPY_STEP = 8 };
+enum { SPILL_LIMIT = 1 << 21, QUEUE_SIZE = 2048, UNCUT_BYTES = 30, CUT_BATCH = 64, COPY_STEP = 8 };
 
 typedef struct {
   cache_key key;
@@ -254,13 +254,18 @@ ALWAYS_INLINE bool enqueue_word(word_encoder *self, size_t start, size_t end) {
                                        : flush(self) && PUSH(*self->ids, whole);
   uint64_t mark = tokens->whole_words ? KEY_PART : 0;
   character before = character_at(word, 0);
-  for (size_t at = start + before.length; at < end; at += before.length) {
-    character after = character_at(self->text, at);
-    if (!vocabulary_may_join(tokens, self->text.bytes + at, before.code, after.code)) {
-      if (!enqueue(self, start, at, mark)) return false;
-      start = at;
+  for (size_t at = start + before.length; at < end;) {
+    /* Where the cuts fall cannot be predicted, so they are listed first. */
+    uint32_t cuts[CUT_BATCH] = {0};
+    size_t count = 0;
+    for (; at < end && count < CUT_BATCH; at += before.length) {
+      character after = character_at(self->text, at);
+      cuts[count] = (uint32_t)at;
+      count += !vocabulary_may_join(tokens, self->text.bytes + at, before.code, after.code);
+      before = after;
     }
-    before = after;
+    for (size_t i = 0; i < count; start = cuts[i++])
+      if (!enqueue(self, start, cuts[i], mark)) return false;
   }
   return enqueue(self, start, end, mark);
 }
