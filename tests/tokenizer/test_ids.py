@@ -130,7 +130,7 @@ def test_characters_that_merge_whole_or_in_parts(driver, save, seed):
         ).split()
         place = len(merges) if source.random() < 0.9 else source.randrange(len(merges) + 1)
         merges[place:place] = [pair, *map(list, itertools.islice(idle, 64))]
-    settings = byte_level(merges, pre_tokenizer=then_bytes())
+    settings = byte_level(merges, pre_tokenizer=then_bytes(split(" ")))
     del settings["model"]["vocab"][spell("\x04")[0][0]]
     assert_same(driver, save(settings), [*soup(seed, 150, [*characters], 40)], ends=False)
 
