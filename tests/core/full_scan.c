@@ -80,3 +80,15 @@ void exact_chances(bool permute_and_flip, const double *levels, size_t count, do
   }
   for (size_t i = 0; i < count; i++) chances[i] /= total;
 }
+
+void exact_run_chances(bool permute_and_flip, float (*logit_at)(size_t step, size_t choice),
+                       size_t length, size_t choices, double *chances) {
+  double *levels = must_allocate(2 * choices, sizeof *levels), *of_step = levels + choices;
+  chances[0] = 1;
+  for (size_t step = 0, runs = choices; step < length; step++, runs *= choices) {
+    for (size_t i = 0; i < choices; i++) levels[i] = logit_at(step, i);
+    exact_chances(permute_and_flip, levels, choices, of_step);
+    for (size_t run = runs; run--;) chances[run] = chances[run / choices] * of_step[run % choices];
+  }
+  free(levels);
+}

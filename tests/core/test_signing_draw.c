@@ -99,16 +99,7 @@ static size_t draw_one(flipmark_sampler *sampler, size_t step, way how) {
 TEST(runs_of_tokens_follow_their_exact_law_while_signatures_are_sent) {
   for (int pf = 0; pf < 2; pf++) {
     static double chances[CELLS], counts[CELLS];
-    double by_step[LENGTH][CHOICES], levels[CHOICES];
-    for (size_t step = 0; step < LENGTH; step++) {
-      for (size_t i = 0; i < CHOICES; i++) levels[i] = logit_at(step, i);
-      exact_chances(pf, levels, CHOICES, by_step[step]);
-    }
-    for (size_t cell = 0; cell < CELLS; cell++) {
-      chances[cell] = 1;
-      for (size_t step = LENGTH, rest = cell; step--; rest /= CHOICES)
-        chances[cell] *= by_step[step][rest % CHOICES];
-    }
+    exact_run_chances(pf, logit_at, LENGTH, CHOICES, chances);
     for (way how = 0; how < WAYS; how++) {
       memset(counts, 0, sizeof counts);
       for (uint64_t seed = 0; seed < CASES(20); seed++) {
