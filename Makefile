@@ -13,7 +13,8 @@ SIDE_BY_SIDE = $(MAKE) --jobs=2 --no-print-directory
 PIP_INSTALL = $(ENV)/bin/python -m pip install --quiet --root-user-action=ignore
 SOURCES = $(shell git ls-files '*.c' '*.cc' '*.cpp' '*.cu' '*.cuh' '*.h')
 
-.PHONY: all demo install strict sanitized threaded package wheel test fuzz lint format bench clean
+.PHONY: all demo install strict sanitized threaded package wheel test fuzz format bench clean
+.PHONY: tune lint lint-c lint-python
 
 all: $(ENV)/.build-ready $(TUNED)
 	$(CONFIGURE) -B build
@@ -77,8 +78,13 @@ fuzz: $(ENV)/.test-ready
 	PYTHONPATH=tests/tokenizer python tests/fuzz/run.py $(SECONDS) $(TARGETS)
 
 lint: strict
+	+$(SIDE_BY_SIDE) --output-sync lint-c lint-python
+
+lint-c:
 	clang-format --dry-run --Werror $(SOURCES)
 	scripts/tidy.sh
+
+lint-python:
 	ruff format --check .
 	ruff check .
 	mypy --strict --ignore-missing-imports python scripts
@@ -105,9 +111,10 @@ $(ENV)/.build-ready: environment.yml requirements-build.txt
 $(ENV)/.test-ready: environment.yml environment-test.yml requirements-build.txt requirements-test.txt
 	$(install_packages)
 
-$(TUNED): environment.yml $(wildcard scripts/ggml/*) | $(ENV)/.build-ready
+$(TUNED): environment.yml $(wildcard scripts/ggml/*)
+$(TUNED) tune: | $(ENV)/.build-ready
 	scripts/ggml/tune.sh $(ENV)
-	touch $@
+	touch $(TUNED)
 
 .cache/%.gguf: | $(ENV)/.build-ready
 	python scripts/convert_model.py HuggingFaceTB/$* $@

@@ -13,13 +13,14 @@ echo "Building llama.cpp's CPU code for this machine" >&2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-"$here/fetch.sh" "$scratch"
 if ! {
-  cmake -G Ninja -S "$here" -B "$scratch/build" -DGGML_SOURCE="$scratch/ggml" \
-    -DCMAKE_INSTALL_PREFIX="$prefix" "$@" && cmake --build "$scratch/build" --target install
+  "$here/fetch.sh" "$scratch" &&
+    cmake -G Ninja -S "$here" -B "$scratch/build" -DGGML_SOURCE="$scratch/ggml" \
+      -DCMAKE_INSTALL_PREFIX="$prefix" "$@" &&
+    cmake --build "$scratch/build" --target install
 } >"$scratch/log" 2>&1; then
   tail -n 12 "$scratch/log" >&2
-  echo "That failed, so models will run without AVX, and more slowly. All else works." >&2
+  echo "That failed, so models run without AVX, and slowly. 'make tune' tries again." >&2
   exit 0
 fi
 # Installing another llama.cpp puts this link back, so that it never meets code built for this one.
