@@ -1,7 +1,11 @@
-"""Times whole runs of `flipmark detect` beside its peers: detect.py SMOLLM2_JSON QWEN2_JSON."""
+"""Times whole runs of `flipmark detect` beside its peers: detect.py SMOLLM2_JSON QWEN2_JSON.
+
+It also reads the folder in FLIPMARK_DATA and what bench/answers.py wrote, if they are there.
+"""
 
 import json
 import os
+import platform
 import subprocess
 import sys
 import tempfile
@@ -14,8 +18,16 @@ import torch
 import vllm_peer
 from tokenizers import Tokenizer
 
-CORPORA = {"English": ".cache/corpus.jsonl", "other languages": ".cache/corpus-languages.jsonl"}
+CORPORA = {
+    "English": ".cache/corpus.jsonl",
+    "other languages": ".cache/corpus-languages.jsonl",
+    "code": ".cache/corpus-code.jsonl",
+}
+SAMPLES = {"C4's web pages": "web.jsonl", "XQuAD's 12 languages": "languages.jsonl"}
+ANSWERS = Path(".cache/answers")
+AVX2 = {"FLIPMARK_BACKEND": "avx2", "SIMDJSON_FORCE_IMPLEMENTATION": "haswell"}
 RUNS = 5
+PEER_RUNS = 2
 VLLM_STRIDE = 40  # vLLM's detector gets one text in this many; all would take a minute a row.
 
 
@@ -74,24 +86,42 @@ def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def print_throughput(tokenizers: dict[str, str], keys: dict[str, Path]) -> None:
-    peers = ["tokenizers 1.x alone", "Ratio (target: above 1)", "with vLLM's detector"]
-    print_row("MB of text a second", "flipmark", *peers, "Ratio (target: 50)")
-    print("|---|--:|--:|--:|--:|--:|")
-    for language, corpus in CORPORA.items():
+def small_corpora(scratch: Path) -> dict[str, str]:
+    data = os.environ.get("FLIPMARK_DATA")
+    found = {name: f"{data}/{file}" for name, file in SAMPLES.items() if data}
+    answers = [
+        row for path in sorted(ANSWERS.glob("*.json")) for row in json.loads(path.read_bytes())
+    ]
+    if answers:
+        rows = (json.dumps({"text": row["text"]}, ensure_ascii=False) + "\n" for row in answers)
+        (scratch / "answers.jsonl").write_text("".join(rows), encoding="utf-8")
+        found["chat answers"] = str(scratch / "answers.jsonl")
+    return found
+
+
+def print_throughput(tokenizers: dict[str, str], keys: dict[str, Path], scratch: Path) -> None:
+    """The peer's loading is not timed. On a small corpus, where it would show, nor is ours."""
+    peers = ["tokenizers 1.x alone", "Ratio", "On AVX2", "with vLLM's detector", "Ratio"]
+    print_row("MB of text a second", "flipmark", "On AVX2", *peers)
+    print("|---" + "|--:" * (2 + len(peers)) + "|")
+    one_word = scratch / "one-word.jsonl"
+    one_word.write_text('{"text": "word"}\n')
+    for language, corpus in {**CORPORA, **small_corpora(scratch)}.items():
         texts = texts_of(corpus)
         size = size_of(texts)
         for name, tokenizer in tokenizers.items():
-            ours = detect(keys[name], corpus).cpu
-            tokenizing = tokenizers_seconds(tokenizer, corpus)
+            loading = 0 if language in CORPORA else detect(keys[name], one_word).cpu
+            ours = [detect(keys[name], corpus).cpu - loading]
+            with patch.dict(os.environ, AVX2 if platform.machine() == "x86_64" else {}):
+                ours.append(detect(keys[name], corpus).cpu - loading)
+            tokenizing = min(tokenizers_seconds(tokenizer, corpus) for _ in range(PEER_RUNS))
             both = tokenizing + size * vllm_seconds_a_byte(tokenizer, texts[::VLLM_STRIDE])
             print_row(
                 f"{language}, {name}",
-                f"{size / ours / 1e6:.0f}",
-                f"{size / tokenizing / 1e6:.0f}",
-                f"{tokenizing / ours:.2f}",
+                *(f"{size / seconds / 1e6:.0f}" for seconds in (*ours, tokenizing)),
+                *(f"{tokenizing / seconds:.2f}" for seconds in ours),
                 f"{size / both / 1e6:.2f}",
-                f"{both / ours:.0f}",
+                f"{both / ours[0]:.0f}",
             )
 
 
@@ -152,7 +182,7 @@ def main(smollm2: str, qwen2: str) -> None:
             keygen = ["build/flipmark", "keygen", "-o", str(key), "--tokenizer", tokenizers[name]]
             subprocess.run(keygen, check=True, capture_output=True)
         print("## Detection, from JSON Lines to verdicts\n")
-        print_throughput(tokenizers, keys)
+        print_throughput(tokenizers, keys, Path(scratch))
         print()
         words = Path(scratch) / "words.key"
         keygen = ["build/flipmark", "keygen", "--words", "-o", str(words)]

@@ -41,6 +41,7 @@ flipmark_status fm_forms_start(fm_forms *forms, const flipmark_query *query) {
   if (query->markup_count) TRY(check_markup(query));
   forms->query = *query;
   if (forms->as_is) forms->query.markup_count = 0;
+  forms->words_of = NULL;
   fm_splicer_forget(&forms->splicer);
   memset(forms->made, 0, sizeof forms->made);
   return FLIPMARK_OK;
@@ -91,26 +92,32 @@ bool fm_form_is_light(const fm_forms *forms, fm_form form) {
   return form.pass && fm_pass_is_light(&forms->passes[form.family], form.pass);
 }
 
-static flipmark_status split_words(fm_forms *forms, const fm_pass *pass, bool with_places,
-                                   flipmark_tokens *units) {
-  TRY(fm_words_split(&forms->words, forms->backend, pass->text, pass->length));
+static flipmark_status split_words(fm_forms *forms, const fm_pass *pass, flipmark_tokens *units) {
+  if (forms->words_of != pass) {
+    forms->words_of = NULL;
+    TRY(fm_words_split(&forms->words, forms->backend, pass->text, pass->length));
+  }
   *units = (flipmark_tokens){.ids = forms->words.ids.data, .count = forms->words.count};
-  return with_places ? fm_words_place(&forms->words, pass->text, pass->length) : FLIPMARK_OK;
+  return FLIPMARK_OK;
 }
 
 flipmark_status fm_form_split(fm_forms *forms, fm_form form, const flipmark_tokenizer *tokenizer,
                               bool with_places, flipmark_tokens *units) {
   *units = (flipmark_tokens){.ids = forms->query.ids, .count = forms->query.count};
   if (fm_forms_are_ids(forms)) return FLIPMARK_OK;
-  if (!tokenizer) return split_words(forms, fm_pass_of(forms, form), with_places, units);
-  return fm_splicer_encode(&forms->splicer, tokenizer, &forms->passes[form.family], form.pass,
-                           with_places, units);
+  if (tokenizer)
+    return fm_splicer_encode(&forms->splicer, tokenizer, &forms->passes[form.family], form.pass,
+                             with_places, units);
+  const fm_pass *pass = fm_pass_of(forms, form);
+  TRY(split_words(forms, pass, units));
+  forms->words_of = pass;
+  return with_places ? fm_words_place(&forms->words, pass->text, pass->length) : FLIPMARK_OK;
 }
 
 flipmark_status fm_split_excerpt(fm_forms *forms, const fm_pass *excerpt,
                                  const flipmark_tokenizer *tokenizer, flipmark_tokens *units) {
   return tokenizer ? fm_encode(tokenizer, excerpt->text, excerpt->length, false, units)
-                   : split_words(forms, excerpt, false, units);
+                   : split_words(forms, excerpt, units);
 }
 
 static size_t offset_back(const fm_forms *forms, fm_form form, size_t offset) {

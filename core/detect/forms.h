@@ -21,6 +21,7 @@ typedef struct {
   fm_copy marked_up;
   fm_splicer splicer;
   fm_words words;
+  const fm_pass *words_of; /* NULL if they are no form's. */
 } fm_forms;
 
 /* Checks the query, which is borrowed until the next. */
