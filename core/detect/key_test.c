@@ -4,6 +4,7 @@
 #include "detect/new_contexts.h"
 #include "detect/parts.h"
 #include "detect/repeats.h"
+#include "detect/revise.h"
 #include "detect/seeded.h"
 #include "detect/sums.h"
 #include "detect/view.h"
@@ -42,9 +43,11 @@ flipmark_status fm_key_test_keep_text(fm_key_test *test) {
   return FLIPMARK_OK;
 }
 
-static flipmark_status find_repeats(fm_key_test *test, size_t width, uint64_t salt,
-                                    uint32_t *earlier) {
-  fm_runs runs = {test->ids, test->count, width, true, salt, test->progress, test->backend};
+static fm_runs pairs_of(const fm_key_test *test, size_t width, uint64_t salt) {
+  return (fm_runs){test->ids, test->count, width, true, salt, test->progress, test->backend};
+}
+
+static flipmark_status find_repeats(fm_key_test *test, fm_runs runs, uint32_t *earlier) {
   return fm_find_repeats(&runs, &test->sums, test->firsts.data, &test->distinct, earlier);
 }
 
@@ -56,7 +59,7 @@ static flipmark_status find_repeated_seeds(fm_key_test *test, uint64_t salt) {
   bool any = true;
   for (size_t seed = 0; seed < FM_SEED_COUNT && any; seed++) {
     size_t length = fm_seed_lengths[seed];
-    TRY(find_repeats(test, length, salt, earlier));
+    TRY(find_repeats(test, pairs_of(test, length, salt), earlier));
     for (size_t end = length; end <= test->count; end++)
       repeated[end] += earlier[end - 1] != FM_NEVER;
     any = test->distinct + length <= test->count;
@@ -64,18 +67,23 @@ static flipmark_status find_repeated_seeds(fm_key_test *test, uint64_t salt) {
   return FLIPMARK_OK;
 }
 
+static bool share_repeats(const flipmark_key *a, const flipmark_key *b) {
+  return a->info.context == b->info.context && !a->info.seed_bits == !b->info.seed_bits &&
+         a->scheme->recipe == b->scheme->recipe && a->imported.history == b->imported.history;
+}
+
 static flipmark_status find_new_pairs(fm_key_test *test, const flipmark_key *key) {
   bool needs_earlier = key->info.seed_bits || has_parts(test, key);
   TRY(fm_buffer_reserve(&test->firsts, test->count * sizeof(uint32_t)));
   if (needs_earlier) TRY(fm_buffer_reserve(&test->earlier, test->count * sizeof(uint32_t)));
   if (key->info.seed_bits) TRY(find_repeated_seeds(test, key->salt));
-  return find_repeats(test, key->info.context + 1, key->salt,
-                      needs_earlier ? test->earlier.data : NULL);
-}
-
-static bool share_repeats(const flipmark_key *a, const flipmark_key *b) {
-  return a->info.context == b->info.context && !a->info.seed_bits == !b->info.seed_bits &&
-         a->scheme->recipe == b->scheme->recipe && a->imported.history == b->imported.history;
+  const fm_runs runs = pairs_of(test, key->info.context + 1, key->salt);
+  const fm_key_test *other = test->other_form;
+  bool is_done = false;
+  if (!needs_earlier && other && other->key && share_repeats(other->key, key))
+    TRY(fm_revise_repeats(test, &runs, &is_done));
+  return is_done ? FLIPMARK_OK
+                 : find_repeats(test, runs, needs_earlier ? test->earlier.data : NULL);
 }
 
 flipmark_status fm_key_test_set_key(fm_key_test *test, const flipmark_key *key) {

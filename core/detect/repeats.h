@@ -19,3 +19,20 @@ typedef struct {
  * bytes a token, and more for short texts. */
 flipmark_status fm_find_repeats(const fm_runs *runs, fm_buffer *table, uint32_t *firsts,
                                 size_t *first_count, uint32_t *earlier);
+/* An empty set in `table`, with `spare` more entries after its links. */
+flipmark_status fm_start_run_set(const fm_runs *runs, size_t slot_count, size_t spare,
+                                 fm_buffer *table, fm_run_set *set);
+
+/* How many of some rising positions lie below this one. */
+static inline size_t fm_count_below(const uint32_t *positions, size_t count, size_t position) {
+  size_t low = 0, high = count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (positions[middle] < position) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}

@@ -1,4 +1,5 @@
 #include "detect/splice.h"
+#include "detect/repeats.h"
 #include "key/fingerprint.h"
 
 /* A stretch's outermost tokens may be cut, and those by an edit have changed. So it is joined to
@@ -36,16 +37,8 @@ static flipmark_status append(fm_kept_tokens *kept, placed_tokens from, size_t s
 
 /* How many end at or before the place. */
 static size_t tokens_up_to(placed_tokens placed, size_t place) {
-  size_t low = 0, high = placed.tokens.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (placed.tokens.ends[middle] + placed.shift <= (int64_t)place) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  int64_t own_place = MAX((int64_t)place - placed.shift, -1);
+  return fm_count_below(placed.tokens.ends, placed.tokens.count, (size_t)(own_place + 1));
 }
 
 typedef struct {

@@ -41,6 +41,20 @@ static inline flipmark_status put_off(summing *work, size_t index, uint32_t posi
   return work->waiting == BATCH ? score_waiting(work, index + 1) : FLIPMARK_OK;
 }
 
+/* How many positions in a row, below `end`, are the old ones once shifted. */
+static size_t count_alike(const uint32_t *new, const uint32_t *old, size_t most, uint32_t shift,
+                          size_t end) {
+  enum { STRIDE = 32 };
+  size_t count = 0;
+  for (; count + STRIDE <= most && new[count + STRIDE - 1] < end; count += STRIDE) {
+    uint32_t differ = 0;
+    for (size_t i = 0; i < STRIDE; i++) differ |= (new[count + i] + shift) ^ old[count + i];
+    if (differ) break;
+  }
+  while (count < most && new[count] < end && new[count] + shift == old[count]) count++;
+  return count;
+}
+
 /* Goes as far as the two forms' last stretch in common. */
 static flipmark_status take_known(summing *work, const fm_key_test *old) {
   const fm_key_test *new = work->test;
@@ -55,15 +69,15 @@ static flipmark_status take_known(summing *work, const fm_key_test *old) {
     const uint32_t shift = (uint32_t)(both.old_start - both.new_start);
     for (; next < count && firsts[next] < MIN(start, end); next++)
       TRY(put_off(work, next, firsts[next]));
-    for (; next < count && firsts[next] < end; next++) {
-      const uint32_t wanted = firsts[next] + shift;
-      while (known < old_count && old_firsts[known] < wanted) known++;
-      if (known < old_count && old_firsts[known] == wanted) {
-        work->scores[next] = old_sums[known + 1] - old_sums[known];
-        known++;
-      } else {
-        TRY(put_off(work, next, firsts[next])); /* In the old form it was a repeat. */
-      }
+    while (next < count && firsts[next] < end) {
+      while (known < old_count && old_firsts[known] < firsts[next] + shift) known++;
+      const size_t most = MIN(count - next, old_count - known);
+      const size_t alike = count_alike(firsts + next, old_firsts + known, most, shift, end);
+      double *restrict to = work->scores + next;
+      for (size_t i = 0; i < alike; i++) to[i] = old_sums[known + i + 1] - old_sums[known + i];
+      if (!alike) TRY(put_off(work, next, firsts[next])); /* In the old form it was a repeat. */
+      next += MAX(alike, 1);
+      known += alike;
     }
   }
   return score_waiting(work, next);

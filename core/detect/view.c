@@ -1,4 +1,5 @@
 #include "detect/view.h"
+#include "detect/repeats.h"
 #include "stats/passages.h"
 
 #include <math.h>
@@ -8,16 +9,7 @@ static const double SENTENCE = 23, SLACK = 16;
 static const double WORDS_A_TOKEN = 0.78;
 
 size_t fm_scores_before(const fm_view *seen, size_t position) {
-  size_t low = 0, high = seen->scores.count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (seen->positions[middle] < position) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return fm_count_below(seen->positions, seen->scores.count, position);
 }
 
 /* From scores to tokens. A span takes in its first context, and a few unscored tokens at an end of

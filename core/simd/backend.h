@@ -133,6 +133,7 @@ typedef struct {
   void (*paint)(const fm_stream *stream, uint32_t limit, const uint32_t *blocks, size_t count,
                 uint64_t *masks);
 
+  fm_run_placer *place_runs;
   fm_run_adder *add_runs;
   fm_scorer *score_race, *score_green, *score_digits, *score_philox, *score_murmur,
       *score_hashed_layers, *score_table_layers;

@@ -41,6 +41,7 @@
       .scan_lines = scan_lines,                                                                    \
       .fold_letters = fold_letters,                                                                \
       .name_words = name_words,                                                                    \
+      .place_runs = place_runs,                                                                    \
       .add_runs = add_runs,                                                                        \
       .score_race = score_race,                                                                    \
       .score_green = score_green,                                                                  \

@@ -19,17 +19,13 @@ INLINE words hash_runs(const fm_run_set *set, size_t first, size_t count, size_t
   return hash;
 }
 
-INLINE bool same_run(const fm_run_set *set, size_t a, size_t b, size_t width) {
-  const flipmark_token *left = set->ids + a, *right = set->ids + b;
-  uint64_t differ = (uint32_t)(*left ^ *right) & set->newest_bits;
-  if (width % 2 == 0) differ |= (uint32_t)(*(left + 1 - width) ^ *(right + 1 - width));
-  UNROLL for (size_t back = 2; back < width; back += 2) {
-    uint64_t pairs[2];
-    memcpy(pairs, left - back, sizeof *pairs);
-    memcpy(pairs + 1, right - back, sizeof *pairs);
-    differ |= pairs[0] ^ pairs[1];
-  }
-  return !differ;
+INLINE void place_runs_of(const fm_run_set *set, size_t first, size_t count, size_t width, uint32_t *restrict slots) {
+  for (size_t i = 0; i < count; i += LANES) store_floats(slots + i, (floats)hash_runs(set, first + i, count - i, width));
+  for (size_t i = 0; i < (count + LANES - 1) / LANES * LANES; i++) slots[i] = (uint32_t)((uint64_t)slots[i] * set->slot_count >> 32);
+}
+
+static void place_runs(const fm_run_set *set, size_t first, size_t count, uint32_t *slots) {
+  place_runs_of(set, first, count, set->width, slots);
 }
 
 /* Lists the positions from `first` on whose entry is FM_NEVER, or else those whose entry is not. */
@@ -49,9 +45,7 @@ INLINE size_t add_runs_of(const fm_run_set *given, size_t first, size_t count, s
                           uint32_t *restrict earlier, uint32_t *restrict firsts) {
   const fm_run_set set = *given;
   uint32_t slots[FM_RUN_BATCH], open[FM_RUN_BATCH + LANES];
-  for (size_t i = 0; i < count; i += LANES)
-    store_floats(slots + i, (floats)hash_runs(&set, first + i, count - i, width));
-  for (size_t i = 0; i < (count + LANES - 1) / LANES * LANES; i++) slots[i] = (uint32_t)((uint64_t)slots[i] * set.slot_count >> 32);
+  place_runs_of(&set, first, count, width, slots);
   for (size_t i = 0; set.slot_count > FM_CHEAP_SLOTS && i < count; i++)
     __builtin_prefetch(set.slots + slots[i], 1);
   _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {
@@ -63,7 +57,7 @@ INLINE size_t add_runs_of(const fm_run_set *given, size_t first, size_t count, s
     kept = 0;
     for (size_t i = 0; i < left; i++) {
       uint32_t at = open[i], held = earlier[at], next = set.links[held];
-      uint32_t same = -(uint32_t)same_run(&set, held, first + at, width);
+      uint32_t same = -(uint32_t)fm_same_run(&set, held, first + at, width);
       earlier[at] = (held & same) | (next & ~same);
       open[kept] = at;
       kept += (next | same) != FM_NEVER;

@@ -1,6 +1,7 @@
 /* In a long text with a few odd characters, only the stretches around them are read again. */
 #include "cleaning.h"
 #include "detect/overlap.h"
+#include "detect/revise.h"
 #include "detect/splice.h"
 
 #include <math.h>
@@ -150,12 +151,47 @@ TEST(two_forms_are_matched_again_after_a_passage_that_shares_nothing) {
   assert_false(fm_overlap_next(&both));
 }
 
+/* With so few ids, most runs that an edit makes or unmakes come elsewhere too. */
+TEST(revised_repeats_are_those_of_a_fresh_search) {
+  static flipmark_token old_ids[WORDS], ids[2 * WORDS];
+  fm_key_test old = {.backend = chosen_backend()}, fresh = old, revised = old;
+  revised.other_form = &old;
+  for (uint64_t seed = 1; seed <= 12; seed++) {
+    flipmark_key *key = seeded_key(seed, .scheme = "pf", .context = 2 + seed % 6);
+    rng random = {seed};
+    size_t vocabulary = seed % 6 < 2 ? 30 : 7, count = 0;
+    random_ids(&random, vocabulary, old_ids, WORDS);
+    for (size_t i = 0; i < WORDS; i++) {
+      bool is_edited = i % 5000 == 0 || i == WORDS - 1 || !rng_below(&random, 8000);
+      if (!is_edited) ids[count++] = old_ids[i];
+      for (size_t added = is_edited ? rng_below(&random, 4) : 0; added--;)
+        ids[count++] = (flipmark_token)rng_below(&random, vocabulary);
+    }
+    fm_key_test_set_text(&old, old_ids, WORDS);
+    fm_key_test_set_text(&fresh, ids, count);
+    fm_key_test_set_text(&revised, ids, count);
+    assert_ok(fm_key_test_set_key(&old, key));
+    assert_ok(fm_key_test_set_key(&fresh, key));
+    assert_ok(fm_buffer_reserve(&revised.firsts, sizeof ids));
+    fm_runs runs = {ids, count, 3 + seed % 6, true, seed, NULL, old.backend};
+    bool is_done;
+    assert_ok(fm_revise_repeats(&revised, &runs, &is_done));
+    assert_true(is_done && revised.distinct == fresh.distinct);
+    assert_memory_equal(revised.firsts.data, fresh.firsts.data, fresh.distinct * sizeof(uint32_t));
+    flipmark_key_free(key);
+  }
+  fm_key_test_free(&old);
+  fm_key_test_free(&fresh);
+  fm_key_test_free(&revised);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(only_a_trace_of_a_mark_has_the_cleaned_form_tested),
       cmocka_unit_test(a_marked_text_scores_as_its_clean_form_does_and_is_encoded_no_more_often),
       cmocka_unit_test(spliced_tokens_are_those_of_the_whole_form),
       cmocka_unit_test(two_forms_are_matched_again_after_a_passage_that_shares_nothing),
+      cmocka_unit_test(revised_repeats_are_those_of_a_fresh_search),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
