@@ -38,8 +38,6 @@ typedef enum {
   COOL,
   COOL_WORDS,
   ENSURED,
-  BATCH_BARE,
-  BATCH_PF,
   LLAMA_CHAIN,
   LLAMA_PLAIN,
   LLAMA_TOP_P,
@@ -72,8 +70,6 @@ static const struct {
     [COOL] = {"`pf` at 0.7", "pf", 0.7, 0, 1, 0},
     [COOL_WORDS] = {"`pf` on words at 0.7", "pf", 0.7, 0, 1, 0},
     [ENSURED] = {"`pf` at 0.7 with `ensure`, always pushing", "pf", 0.7, 0, 1, 0},
-    [BATCH_BARE] = {"A bare maximum, 256 rows from memory", NULL, 1, 0, 1, 0},
-    [BATCH_PF] = {"`pf`, 256 rows from memory", "pf", 1, 0, 1, 0},
     [LLAMA_CHAIN] = {"llama.cpp, the three cuts", NULL, 1, 40, 0.95, 0.05},
     [LLAMA_PLAIN] = {"llama.cpp, no cut", NULL, 1, 0, 1, 0},
     [LLAMA_TOP_P] = {"llama.cpp, top-p 0.95", NULL, 1, 0, 0.95, 0},
@@ -214,8 +210,13 @@ static void draw_batch(void *context) {
                                  (flipmark_token)rng_below(&work->random, work->width)));
 }
 
-/* For each row of a batch that is too large for the caches. */
-static double time_batch(const char *backend, work_kind kind, const row_set *rows) {
+typedef struct {
+  double bare, draw;
+} batch_times;
+
+/* For each row of a batch that is too large for the caches. Memory's speed drifts, so the two are
+ * timed by turns. */
+static batch_times time_batch(const char *backend, const row_set *rows) {
   const size_t width = rows->width;
   batch work = {backend, {0}, aligned_alloc(64, BATCH * width * sizeof(float)), width, {1}};
   if (!work.values) abort();
@@ -226,11 +227,15 @@ static double time_batch(const char *backend, work_kind kind, const row_set *row
     work.samplers[i] = new_sampler(key, seeded_options(i));
     toy_continue(work.samplers[i], &work.random, 0.1, opening, COUNT_OF(opening));
   }
-  double time = time_calls(kind == BATCH_BARE ? read_batch : draw_batch, &work, 2) / BATCH;
+  batch_times times = {INFINITY, INFINITY};
+  for (int turn = 0; turn < 3; turn++) {
+    times.bare = fmin(times.bare, time_calls(read_batch, &work, 1) / BATCH);
+    times.draw = fmin(times.draw, time_calls(draw_batch, &work, 1) / BATCH);
+  }
   for (size_t i = 0; i < BATCH; i++) flipmark_sampler_free(work.samplers[i]);
   flipmark_key_free(key);
   free(work.values);
-  return time;
+  return times;
 }
 
 static void print_target(const char *what, double ratio, double bound, bool at_most) {
@@ -245,19 +250,23 @@ static void report(const char *backend, const row_set *sets, size_t set_count) {
   printf("\n|---|%.*s\n", (int)(4 * set_count), "--:|--:|--:|--:|--:|");
   for (work_kind kind = 0; kind < WORK_KINDS; kind++) {
     printf("| %s |", works[kind].name);
-    bool batched = kind == BATCH_BARE || kind == BATCH_PF;
     for (size_t s = 0; s < set_count; s++)
-      printf(" %.1f |",
-             times[kind][s] = (batched ? time_batch : time_work)(backend, kind, &sets[s]));
+      printf(" %.1f |", times[kind][s] = time_work(backend, kind, &sets[s]));
     putchar('\n');
   }
+  batch_times batches[MOST_SETS];
+  printf("| A bare maximum, in %d rows from memory |", BATCH);
+  for (size_t s = 0; s < set_count; s++)
+    printf(" %.1f |", (batches[s] = time_batch(backend, &sets[s])).bare);
+  printf("\n| `pf`, in %d rows from memory |", BATCH);
+  for (size_t s = 0; s < set_count; s++) printf(" %.1f |", batches[s].draw);
+  putchar('\n');
   enum { USUAL = 1, FLAT = 3 };
   double draw = times[PF][USUAL],
          fastest_chain = fmin(times[LLAMA_CHAIN][USUAL], times[LLAMA_PLAIN][USUAL]);
   printf("\n| Zipf %d | Ratio | Target | |\n|---|--:|---|---|\n", TARGET_WIDTH);
   print_target("`pf` over a bare maximum", draw / times[BARE][USUAL], 1.6, true);
-  print_target("The same, from memory", times[BATCH_PF][USUAL] / times[BATCH_BARE][USUAL], 1.2,
-               true);
+  print_target("The same, from memory", batches[USUAL].draw / batches[USUAL].bare, 1.2, true);
   print_target("llama.cpp's fastest sampling chain over `pf`", fastest_chain / draw, 10, false);
   print_target("The three cuts, llama.cpp over ours",
                times[LLAMA_CHAIN][USUAL] / times[CHAIN][USUAL], 5, false);

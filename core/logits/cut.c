@@ -48,42 +48,52 @@ typedef struct {
   size_t ahead; /* How many reach `beyond`. */
 } bracket;
 
-/* At least k of the values reach `least`. They are padded with -inf to a multiple of 64. */
+/* At least k of the values are finite, and none is above `most`. They are padded with -inf to a
+ * multiple of 64. */
 static bracket close_in(const fm_backend *backend, const float *values, size_t count, size_t k,
-                        float least, float most) {
-  enum { HALVINGS = 6 };
-  float ends[2] = {most, least}, beyond = INFINITY;
+                        float most) {
+  enum { HALVINGS = 7 };
+  float ends[2] = {most, most}, beyond = INFINITY;
+  double depth = 16;
+  do {
+    ends[1] = (float)MAX(most - depth, -FLT_MAX);
+    depth *= 4;
+  } while (backend->count_reaching(values, count, ends[1]) < k);
   size_t ahead = 0;
   for (int step = 0; step < HALVINGS; step++) {
     const float middle = 0.5F * ends[0] + 0.5F * ends[1];
     const size_t reaching = backend->count_reaching(values, count, middle);
     ends[reaching >= k] = middle;
-    if (reaching < k) beyond = middle, ahead = reaching;
+    beyond = reaching < k ? middle : beyond;
+    ahead = reaching < k ? reaching : ahead;
   }
   return (bracket){ends[1], beyond, ahead};
 }
 
-/* A value that k of the groups' tops reach, and not many more. */
-static float floor_by_tops(const fm_backend *backend, const fm_row *row, size_t k) {
-  if (backend->count_reaching(row->tops, row->groups, -FLT_MAX) < k) return -FLT_MAX;
-  float least = row->peak;
-  for (double depth = 16; backend->count_reaching(row->tops, row->groups, least) < k; depth *= 4)
-    least = (float)MAX(row->peak - depth, -FLT_MAX);
-  return close_in(backend, row->tops, row->groups, k, least, row->peak).least;
+/* This may be the peak, where a crowd of equal values would take long to close in on. */
+static float raised_to_a_top(const fm_row *row, float least) {
+  float top = row->peak;
+  for (size_t group = 0; group < row->groups; group++)
+    if (row->tops[group] >= least && row->tops[group] < top) top = row->tops[group];
+  return top;
 }
 
 static float top_k_floor(const fm_backend *backend, const fm_row *row, uint32_t k) {
   enum { ROOM = 512 };
   if (!k || k >= row->count) return -FLT_MAX;
-  const float least = floor_by_tops(backend, row, k);
+  /* The k-th greatest of the groups' tops is a close lower bound. */
+  const float least = backend->count_reaching(row->tops, row->groups, -FLT_MAX) < k
+                          ? -FLT_MAX
+                          : close_in(backend, row->tops, row->groups, k, row->peak).least;
+  if (least == -FLT_MAX && row->count > ROOM) return find_edge(backend, row, least, FM_COUNT, k);
   float values[ROOM], near[FM_SHORTLIST + 1] = {0}, ones[FM_SHORTLIST];
   uint32_t indices[ROOM];
-  const size_t count =
-      least > -FLT_MAX ? backend->collect(row, least, row->peak, ROOM, values, indices) : SIZE_MAX;
-  if (count > ROOM) return find_edge(backend, row, least, FM_COUNT, k);
+  const size_t count = backend->collect(row, least, row->peak, ROOM, values, indices);
+  if (count < k) return least;
+  if (count > ROOM) return find_edge(backend, row, raised_to_a_top(row, least), FM_COUNT, k);
 
   for (size_t i = count; i % 64; i++) values[i] = -INFINITY;
-  const bracket range = close_in(backend, values, count, k, least, row->peak);
+  const bracket range = close_in(backend, values, count, k, row->peak);
   size_t found = 0;
   for (size_t i = 0; i < count && found <= FM_SHORTLIST; i++) {
     near[found] = values[i];
@@ -139,7 +149,10 @@ bool fm_cut_keeps(const fm_cut *cut, float value) {
 float fm_cut_floor(const fm_cut *cut, double margin) {
   if (cut->top_p == 1) return cut->floor;
   const fm_row *row = cut->row;
-  fm_mass_query all = {.end = row->groups, .floor = cut->top_k_floor, .passed = -INFINITY};
+  /* What lies deeper comes to under a tenth of a mass's error, all told. */
+  const double depth = log((double)row->count / (0.1 * FM_MASS_ERROR));
+  fm_mass_query all = {
+      .end = row->groups, .floor = cut->top_k_floor, .passed = fm_row_below_peak(row, depth)};
   double target = cut->top_p * (1 - margin) * cut->backend->sum_masses(row, &all).read;
   return target <= 1 ? row->peak : find_edge(cut->backend, row, cut->floor, FM_MASS, target);
 }

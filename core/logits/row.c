@@ -49,7 +49,7 @@ flipmark_status fm_row_open(fm_workspace *work, const flipmark_logits *logits, d
 }
 
 flipmark_status fm_row_narrow(fm_workspace *work, fm_row *row, float least) {
-  const size_t room = MIN(row->count / 64, 2048);
+  const size_t room = MIN(row->count / 32, 1024);
   if (!room) return FLIPMARK_OK;
   TRY(fm_buffer_reserve(&work->narrowed, room * (sizeof(float) + sizeof(uint32_t))));
   float *values = work->narrowed.data;
@@ -109,6 +109,10 @@ void fm_row_write_back(const fm_row *row) {
   }
 }
 
+float fm_row_below_peak(const fm_row *row, double nats) {
+  return nextafterf((float)(row->peak - nats * row->temperature), -INFINITY);
+}
+
 flipmark_token fm_row_argmax(const fm_backend *backend, const fm_row *row) {
   float value;
   uint32_t first;
@@ -122,7 +126,8 @@ flipmark_token fm_row_argmax(const fm_backend *backend, const fm_row *row) {
 bool fm_row_has_two_from(const fm_backend *backend, const fm_row *row, float floor) {
   float value;
   uint32_t index;
-  return backend->collect(row, floor, row->peak, 1, &value, &index) > 1;
+  return backend->count_reaching(row->tops, row->groups, floor) > 1 ||
+         backend->collect(row, floor, row->peak, 1, &value, &index) > 1;
 }
 
 bool fm_row_offers_id_between(const fm_row *row, size_t least, size_t beyond) {

@@ -27,6 +27,8 @@ flipmark_status fm_row_paint(fm_workspace *work, fm_row *row, const fm_stream *s
 /* Writes a painted f32 row's values over the caller's. */
 void fm_row_write_back(const fm_row *row);
 
+/* A value that is at least `nats` below the peak. */
+float fm_row_below_peak(const fm_row *row, double nats);
 /* The greatest entry, with ties going to the lowest id. */
 flipmark_token fm_row_argmax(const fm_backend *backend, const fm_row *row);
 bool fm_row_has_two_from(const fm_backend *backend, const fm_row *row, float floor);

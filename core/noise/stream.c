@@ -73,6 +73,11 @@ double fm_wait(flipmark_token token, uint64_t group_word, uint64_t own_word) {
   return fm_leads(group_word, token) ? least : least - log(1 - fm_uniform(own_word));
 }
 
+double fm_race_score(const fm_stream *noise, flipmark_token token) {
+  return -log(-expm1(-fm_wait(token, fm_stream_word(noise, (uint64_t)token / FM_GROUP),
+                              fm_stream_word(noise, FM_OWN_WORDS + (uint64_t)token))));
+}
+
 bool fm_is_green(const fm_stream *stream, flipmark_token token, uint32_t limit) {
   return (fm_stream_word(stream, (uint64_t)token / 8) >> (token % 8 * 8) & 0xFF) < limit;
 }

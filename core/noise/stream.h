@@ -65,5 +65,7 @@ static inline bool fm_leads(uint64_t group_word, flipmark_token token) {
 
 /* A leader's own word is ignored. */
 double fm_wait(flipmark_token token, uint64_t group_word, uint64_t own_word);
+/* A token's -ln r. For one token, this is quicker than a vector of lanes. */
+double fm_race_score(const fm_stream *noise, flipmark_token token);
 /* `limit` is 256 gamma. */
 bool fm_is_green(const fm_stream *stream, flipmark_token token, uint32_t limit);

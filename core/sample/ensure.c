@@ -91,7 +91,9 @@ static void find_gains(const fm_ensure *ensure, const fm_so_far *so_far, double 
   for (size_t i = 0; i < candidates->count; i++) {
     fm_pair pair = fm_pair_of(units, so_far->transcript, candidates->tokens[i]);
     gains[i] = pair.side == FM_LAST_UNIT ? -held : 0;
-    if (pair.side == FM_NO_PAIR || fm_tally_has(&ensure->tally, units, pair, visible)) continue;
+    if (pair.side == FM_NO_PAIR ||
+        (so_far->pairs_may_repeat && fm_tally_has(&ensure->tally, units, pair, visible)))
+      continue;
     owners[count] = i;
     pairs[count++] = pair;
   }
@@ -111,6 +113,7 @@ bool fm_ensure_steer(fm_ensure *ensure, const fm_so_far *so_far, flipmark_token 
   bool loops = goes_round(so_far, ensure->count, *token);
   if (!loops && offer.enough <= ensure->asked * (is_softmax ? SOFTMAX_HEAT : 1)) return false;
 
+  fm_fetch_entries(so_far->transcript->vocabulary, candidates);
   double gains[MOST_RIVALS], best = -INFINITY;
   find_gains(ensure, so_far, offer.neutral, gains);
   fm_entry winner = {*token, 0};
@@ -160,7 +163,7 @@ flipmark_status fm_ensure_push(fm_ensure *ensure, const fm_so_far *so_far, flipm
   now.units = (uint32_t)so_far->units.count;
   *ledger_at(ensure, ++ensure->count) = now;
   fm_ensure_cut(ensure, ensure->count);
-  return fm_tally_count(&ensure->tally, ensure->backend, &so_far->units, ensure->variant, changed,
+  return fm_tally_count(&ensure->tally, &so_far->units, ensure->variant, changed,
                         ledger_at(ensure, so_far->visible_start)->units);
 }
 
@@ -173,8 +176,8 @@ void fm_ensure_cut(fm_ensure *ensure, size_t count) {
 flipmark_status fm_ensure_recount(fm_ensure *ensure, const fm_so_far *so_far) {
   if (!ensure->aim.deadline) return FLIPMARK_OK;
   size_t count = so_far->units.count;
-  return fm_tally_count(&ensure->tally, ensure->backend, &so_far->units, ensure->variant,
-                        count - (count > 0), ledger_at(ensure, so_far->visible_start)->units);
+  return fm_tally_count(&ensure->tally, &so_far->units, ensure->variant, count - (count > 0),
+                        ledger_at(ensure, so_far->visible_start)->units);
 }
 
 void fm_ensure_report(const fm_ensure *ensure, flipmark_receipt *receipt) {

@@ -41,6 +41,7 @@ typedef struct {
   const flipmark_token *tokens;
   const fm_transcript *transcript;
   size_t visible_start;
+  bool pairs_may_repeat; /* No next pair is old if its context is known to be new. */
 } fm_so_far;
 
 flipmark_status fm_ensure_start(fm_ensure *ensure);

@@ -44,6 +44,12 @@ static void derive_block_secret(fm_history *history) {
 }
 
 static double score_in_block(const fm_history *history, uint32_t position) {
+  if (history->key->scheme->races) {
+    const flipmark_token *token = fm_history_tokens(history) + position;
+    const fm_stream noise = fm_stream_at(&history->block_secret, FM_RACE, history->variant,
+                                         token - context_width(history), context_width(history));
+    return fm_race_score(&noise, *token);
+  }
   fm_scoring how = fm_scoring_of(history->key, history->variant);
   how.secret = &history->block_secret;
   how.block_start = fm_history_now(history)->block_start;

@@ -32,6 +32,11 @@ fm_pair fm_pair_of(const fm_units *units, const fm_transcript *transcript, flipm
   return pair;
 }
 
+void fm_fetch_entries(const flipmark_vocabulary *vocabulary, const fm_candidates *found) {
+  for (size_t i = 0; i < found->count; i++)
+    __builtin_prefetch(vocabulary->entries + MIN((size_t)found->tokens[i], vocabulary->count));
+}
+
 void fm_score_pairs(const fm_backend *backend, const fm_units *units, uint32_t variant,
                     const fm_pair *pairs, size_t count, double *scores) {
   const uint32_t width = units->key->info.context;

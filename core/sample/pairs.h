@@ -4,7 +4,7 @@
 #include "key/key.h"
 #include "sample/transcript.h"
 
-enum { FM_MOST_CANDIDATES = 48 };
+enum { FM_MOST_CANDIDATES = FM_MOST_STARTERS };
 
 /* A token may change the stem of the last word, or begin the next one. */
 typedef enum { FM_LAST_UNIT, FM_NEXT_UNIT, FM_NO_PAIR } fm_side;
@@ -47,3 +47,5 @@ typedef struct {
  */
 void fm_find_candidates(const fm_backend *backend, const fm_row *row, float floor, uint32_t most,
                         fm_candidates *found);
+/* Asks for their entries all at once, since the model's pass has driven them out of the caches. */
+void fm_fetch_entries(const flipmark_vocabulary *vocabulary, const fm_candidates *found);

@@ -53,5 +53,6 @@ static inline fm_units fm_units_of(const flipmark_sampler *sampler) {
 
 static inline fm_so_far fm_so_far_of(const flipmark_sampler *sampler) {
   return (fm_so_far){fm_units_of(sampler), fm_history_tokens(&sampler->history),
-                     &sampler->transcript, fm_history_now(&sampler->history)->visible_start};
+                     &sampler->transcript, fm_history_now(&sampler->history)->visible_start,
+                     fm_marks_words(sampler) || fm_history_now(&sampler->history)->context_repeats};
 }

@@ -11,8 +11,8 @@ bool fm_tally_has(const fm_tally *tally, const fm_units *units, fm_pair pair, si
   return item != FM_ABSENT && item >= visible + units->key->info.context;
 }
 
-flipmark_status fm_tally_count(fm_tally *tally, const fm_backend *backend, const fm_units *units,
-                               uint32_t variant, size_t first, size_t visible) {
+flipmark_status fm_tally_count(fm_tally *tally, const fm_units *units, uint32_t variant,
+                               size_t first, size_t visible) {
   fm_index_cut(&tally->pairs, first);
   TRY(fm_buffer_grow(&tally->totals, units->count * sizeof(fm_total)));
   for (size_t at = tally->pairs.count; at < units->count; at++) {
@@ -21,9 +21,11 @@ flipmark_status fm_tally_count(fm_tally *tally, const fm_backend *backend, const
     fm_total total = fm_tally_total(tally, at);
     bool has_pair = at >= visible + units->key->info.context;
     if (has_pair && !fm_tally_has(tally, &before, pair, visible)) {
-      double score;
-      fm_score_pairs(backend, &before, variant, &pair, 1, &score);
-      total = (fm_total){total.scored + 1, total.sum + score};
+      const fm_stream noise =
+          fm_stream_at(&units->key->secret, FM_RACE, variant, fm_context_of(&before, pair.side),
+                       units->key->info.context);
+      total = (fm_total){total.scored + 1,
+                         total.sum + fm_race_score(&noise, (flipmark_token)pair.unit)};
     }
     TRY(fm_index_push(&tally->pairs, has_pair ? hash_pair(&before, pair) : at));
     ((fm_total *)tally->totals.data)[at] = total;

@@ -15,8 +15,8 @@ typedef struct {
 
 /* Counts the units from `first` on, again if they have been counted. Pairs that came only before
  * `visible` are new to a reader. */
-flipmark_status fm_tally_count(fm_tally *tally, const fm_backend *backend, const fm_units *units,
-                               uint32_t variant, size_t first, size_t visible);
+flipmark_status fm_tally_count(fm_tally *tally, const fm_units *units, uint32_t variant,
+                               size_t first, size_t visible);
 bool fm_tally_has(const fm_tally *tally, const fm_units *units, fm_pair pair, size_t visible);
 /* Of the first `count` units. */
 static inline fm_total fm_tally_total(const fm_tally *tally, size_t count) {

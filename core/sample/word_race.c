@@ -78,6 +78,7 @@ static void wind_clocks(fm_word_race *race, const fm_backend *backend) {
 /* Each runner is known by its entry in `names`. */
 static void enter(fm_word_race *race, const fm_backend *backend, const fm_candidates *found,
                   const flipmark_token *names, float least) {
+  fm_fetch_entries(race->transcript->vocabulary, found);
   for (fm_side side = FM_LAST_UNIT; side <= FM_NEXT_UNIT; side++)
     race->contexts[side] =
         race->sending ? fm_sending_context(race->sending, side) : hash_context(&race->units, side);

@@ -38,9 +38,8 @@ static size_t draw_group(const fm_cut *cut, float floor, const double *uniforms,
                          double *least_mass) {
   const fm_row *row = cut->row;
   float *masses = memset(fm_row_scratch(row), 0, row->groups * sizeof(float));
-  float passed =
-      MIN((float)(row->peak - DEPTH * row->temperature), nextafterf(row->peak, -INFINITY));
-  fm_mass_query left = {0, row->groups, floor, passed, FM_ROUGH_MASS, masses};
+  fm_mass_query left = {0,     row->groups, floor, fm_row_below_peak(row, DEPTH), FM_ROUGH_MASS,
+                        masses};
   const fm_masses found = cut->backend->sum_masses(row, &left);
   const double spread = FM_ROUGH_MOST / FM_ROUGH_LEAST,
                unread = FM_GROUP * FM_ROUGH_MOST * found.passed_tops;

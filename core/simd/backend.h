@@ -56,10 +56,12 @@ typedef struct {
   float value;
 } fm_entry;
 
+enum { FM_MOST_STARTERS = 48 };
+
 /* Tokens that have raced on other noise, and the best of them. */
 typedef struct {
   const flipmark_token *tokens;
-  size_t count;
+  size_t count; /* At most FM_MOST_STARTERS. */
   fm_entry leader;
   double score; /* Its level and bonus, or -inf if there is none. */
 } fm_head_start;

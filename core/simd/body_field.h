@@ -23,6 +23,8 @@ typedef struct {
   float bar;       /* `best`, less the slack. */
   fm_entry winner; /* Its token is -1 until there is one. */
 
+  flipmark_token starters[FM_MOST_STARTERS]; /* Those of any head start, then -1. */
+
   /* Tokens that wait for their own words. */
   size_t queued;
   _Alignas(64) uint32_t tokens[BATCH];
@@ -69,10 +71,17 @@ INLINE void take_lead(field *all, fm_entry entry, double score) {
   all->winner = entry;
 }
 
+INLINE bool ran_already(const field *all, flipmark_token token) {
+  if (!all->race->start) return false;
+  ints found = {0};
+  UNROLL for (size_t i = 0; i < FM_MOST_STARTERS; i += LANES) found |= (ints)load_words(all->starters + i) == token;
+  return lanes_where(found);
+}
+
 /* `lift` is an upper bound of its bonus. */
 static void judge(field *all, fm_entry entry, float lift, uint64_t group_word, uint64_t own_word) {
   const fm_race *race = all->race;
-  if (entry.token == all->winner.token) return;
+  if (entry.token == all->winner.token || ran_already(all, entry.token)) return;
   if (race->green && fm_is_green(race->green, entry.token, race->green_limit))
     entry.value += all->lazy_bias;
   const double level = fm_row_level(race->row, entry.value);
@@ -80,8 +89,6 @@ static void judge(field *all, fm_entry entry, float lift, uint64_t group_word, u
   double wait = fm_wait(entry.token, group_word, own_word);
   double score = level - log(race->permute_and_flip ? -expm1(-wait) : wait);
   if (score < all->best || (score == all->best && entry.token > all->winner.token)) return;
-  for (size_t i = 0; race->start && i < race->start->count; i++)
-    if (race->start->tokens[i] == entry.token) return;
   take_lead(all, entry, score);
 }
 
@@ -122,5 +129,6 @@ static void judge_queued(field *all) {
 INLINE void enqueue(field *all, uint32_t token, float value) {
   all->tokens[all->queued] = token;
   all->values[all->queued] = value;
-  if (++all->queued == BATCH) judge_queued(all);
+  all->queued += !ran_already(all, (flipmark_token)token);
+  if (all->queued == BATCH) judge_queued(all);
 }

@@ -76,42 +76,6 @@ INLINE uint64_t which_reach(const float *values, float least) {
   return at_least_of_32(values, spread(least)) | (uint64_t)at_least_of_32(values + 32, spread(least)) << 32;
 }
 
-/* Appends `first` plus the place of each set bit, and may spoil two entries more. There are usually
- * two at most, and then no branch depends on how many. */
-INLINE uint32_t *list_bits(uint64_t bits, uint32_t first, uint32_t *to) {
-  uint32_t *end = to + __builtin_popcountll(bits);
-  do {
-    UNROLL for (int i = 0; i < 2; i++, bits &= bits - 1) *to++ = first + (uint32_t)__builtin_ctzll(bits | 1ULL << 63);
-  } while (bits);
-  return end;
-}
-
-/* A mispredicted branch would stall the loads, so this many groups are read before any is listed. */
-enum { ROUND = 16, RUNS_A_GROUP = FM_GROUP / 64, ROUND_ROOM = ROUND * FM_GROUP + 2 };
-
-/* Lists the groups' entries that reach their group's `least` and, if `capped`, are not above `most`.
- * It may stop once there are more than `enough`. */
-INLINE size_t list_reaching(const fm_row *row, const uint32_t *groups, size_t count, const float *least, bool capped,
-                            float most, size_t enough, uint32_t indices[ROUND_ROOM]) {
-  const float beyond = capped ? nextafterf(most, INFINITY) : 0;
-  uint64_t reaching[ROUND * RUNS_A_GROUP], runs = 0; /* A bit for each run of 64 that has any. */
-  for (size_t i = 0, run = 0; i < count; i++) {
-    group_copy copy;
-    const float *values = read_group(row, groups[i], &copy);
-    UNROLL for (size_t first = 0; first < FM_GROUP; first += 64, run++) {
-      reaching[run] = which_reach(values + first, least[i]);
-      if (capped) reaching[run] &= ~which_reach(values + first, beyond);
-      runs |= (uint64_t)(reaching[run] != 0) << run;
-    }
-  }
-  uint32_t *end = indices;
-  for (; runs && (size_t)(end - indices) <= enough; runs &= runs - 1) {
-    const uint32_t run = (uint32_t)__builtin_ctzll(runs);
-    end = list_bits(reaching[run], groups[run / RUNS_A_GROUP] * FM_GROUP + run % RUNS_A_GROUP * 64, end);
-  }
-  return (size_t)(end - indices);
-}
-
 /* Runs its statement with `index` at each of `count` values, a multiple of 64 once padded, that is
  * at least `least`. */
 #define FOR_EACH_REACHING(index, values, count, least)                                             \

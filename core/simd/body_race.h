@@ -44,6 +44,9 @@ static size_t index_of_peak(const fm_row *row) {
   return 0;
 }
 
+/* The most groups that are read in one round. */
+enum { ROUND = 16, RUNS_A_GROUP = FM_GROUP / 64 };
+
 /* A leader needs no word of its own, and in a flat row it rules out nearly all else. */
 INLINE void judge_leader(field *all, uint32_t group, float lift) {
   const fm_row *row = all->race->row;
@@ -53,13 +56,33 @@ INLINE void judge_leader(field *all, uint32_t group, float lift) {
   if (leader.value >= least_contender(all, lift)) judge(all, leader, lift, word_of_group(all, group), 0);
 }
 
+/* Appends `first` plus the place of each set bit, and may spoil one entry more. There are usually
+ * two at most, and then no branch depends on how many. */
+INLINE uint32_t *list_bits(uint64_t bits, uint32_t first, uint32_t *to) {
+  uint32_t *end = to + __builtin_popcountll(bits);
+  do {
+    UNROLL for (int i = 0; i < 2; i++, bits &= bits - 1) *to++ = first + (uint32_t)__builtin_ctzll(bits | 1ULL << 63);
+  } while (bits);
+  return end;
+}
+
 INLINE void enter_contenders(field *all, const float *lifts, const uint32_t *groups, size_t count) {
   const fm_row row = *all->race->row;
-  float least[ROUND];
-  for (size_t i = 0; i < count; i++) least[i] = least_contender(all, lifts[groups[i]]);
-  uint32_t tokens[ROUND_ROOM];
-  count = list_reaching(&row, groups, count, least, false, 0, SIZE_MAX, tokens);
-  for (size_t i = 0; i < count; i++) enqueue(all, tokens[i], fm_row_value(&row, tokens[i]));
+  uint64_t contenders[ROUND * RUNS_A_GROUP], runs = 0; /* A bit for each run of 64 that has any. */
+  for (size_t i = 0, run = 0; i < count; i++) {
+    group_copy copy;
+    const float *values = read_group(&row, groups[i], &copy), least = least_contender(all, lifts[groups[i]]);
+    UNROLL for (size_t first = 0; first < FM_GROUP; first += 64, run++) {
+      contenders[run] = which_reach(values + first, least);
+      runs |= (uint64_t)(contenders[run] != 0) << run;
+    }
+  }
+  uint32_t tokens[ROUND * FM_GROUP + 1], *end = tokens;
+  for (; runs; runs &= runs - 1) {
+    const uint32_t run = (uint32_t)__builtin_ctzll(runs);
+    end = list_bits(contenders[run], groups[run / RUNS_A_GROUP] * FM_GROUP + run % RUNS_A_GROUP * 64, end);
+  }
+  for (const uint32_t *token = tokens; token < end; token++) enqueue(all, *token, fm_row_value(&row, *token));
 }
 
 /* A group's rank is its bound, made positive, with its number in place of the lowest bits. So a
@@ -109,9 +132,12 @@ static void race_dense(field *all, fm_race *race) {
   all->group_blocks = (words *)(ranks + fm_padded_groups(row));
   if (!race->prepared) make_group_noise(all, lifts);
   race->prepared = true;
-  const size_t peak = index_of_peak(row);
-  judge(all, (fm_entry){(flipmark_token)peak, row->peak}, INFINITY, word_of_group(all, peak / FM_GROUP),
-        fm_stream_word(&race->noise, FM_OWN_WORDS + peak));
+  /* The peak's token sets a first bar, unless a head start is as good as that is likely to be. */
+  if (all->best < 0) {
+    const size_t peak = index_of_peak(row);
+    judge(all, (fm_entry){(flipmark_token)peak, row->peak}, INFINITY, word_of_group(all, peak / FM_GROUP),
+          fm_stream_word(&race->noise, FM_OWN_WORDS + peak));
+  }
 
   const ranking left = rank_groups(all, lifts, ranks);
   uint32_t groups[ROUND];
@@ -175,7 +201,11 @@ static fm_entry race(fm_race *race, float floor) {
   all.queued = 0;
   memset(all.tokens, 0, sizeof all.tokens);
   memset(all.values, 0, sizeof all.values);
-  if (race->start && race->start->score > hopeless) take_lead(&all, race->start->leader, race->start->score);
+  if (race->start) {
+    memset(all.starters, 0xFF, sizeof all.starters);
+    memcpy(all.starters, race->start->tokens, race->start->count * sizeof *all.starters);
+    if (race->start->score > hopeless) take_lead(&all, race->start->leader, race->start->score);
+  }
   if (race->row->ids) {
     race_list(&all);
   } else {

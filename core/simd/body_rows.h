@@ -212,25 +212,23 @@ static void raise_tops(fm_row *row) {
   row->peak = greatest_of(row->tops, row->groups);
 }
 
-static size_t collect(const fm_row *given, float least, float most, size_t room, float *values,
+static size_t collect(const fm_row *row, float least, float most, size_t room, float *values,
                       uint32_t *indices) {
-  const fm_row row = *given;
-  const size_t at_once = MIN(ROUND, room + 1);
-  float leasts[ROUND];
-  for (size_t i = 0; i < ROUND; i++) leasts[i] = least;
-  uint32_t groups[ROUND + 64 + 2], found[ROUND_ROOM], *end = groups;
   size_t count = 0;
-  for (size_t first = 0; first < row.groups; first += 64) {
-    end = list_bits(which_reach(row.tops + first, least), (uint32_t)first, end);
-    uint32_t *next = groups;
-    for (size_t taken; (taken = MIN(at_once, (size_t)(end - next))) && (taken == at_once || first + 64 >= row.groups); next += taken) {
-      const size_t more = most < row.peak ? list_reaching(&row, next, taken, leasts, true, most, room - count, found)
-                                          : list_reaching(&row, next, taken, leasts, false, most, room - count, found);
-      for (size_t i = 0; i < MIN(more, room - count); i++) values[count + i] = fm_row_value(&row, indices[count + i] = found[i]);
-      if ((count += more) > room) return room + 1;
+  const float beyond = nextafterf(most, INFINITY);
+  FOR_EACH_REACHING(group, row->tops, row->groups, least) {
+    group_copy copy;
+    const float *all = read_group(row, group, &copy);
+    for (size_t first = 0; first < FM_GROUP; first += 64) {
+      uint64_t bits = which_reach(all + first, least);
+      if (row->tops[group] > most) bits &= ~which_reach(all + first, beyond);
+      for (; bits; bits &= bits - 1) {
+        if (count == room) return room + 1;
+        size_t index = first + (size_t)__builtin_ctzll(bits);
+        values[count] = all[index];
+        indices[count++] = (uint32_t)(group * FM_GROUP + index);
+      }
     }
-    if (next > groups) memmove(groups, next, (size_t)(end - next) * sizeof *next);
-    end -= next - groups;
   }
   return count;
 }

@@ -90,15 +90,14 @@ INLINE words load_list(const uint32_t *list, size_t count) {
 }
 
 INLINE void store_green(const words block[16], uint32_t limit, size_t count, uint64_t *masks) {
+  typedef uint8_t bytes __attribute__((vector_size(4 * LANES)));
   words halves[2] = {{0}, {0}};
   UNROLL for (int i = 0; i < 16; i++) {
-    /* A byte from `limit` up carries into the bit above it. Two bytes at a time have room. */
-    words even = ((block[i] & 0x00FF00FF) + (256 - limit) * 0x10001) >> 8 & 0x10001;
-    words odd = ((block[i] >> 8 & 0x00FF00FF) + (256 - limit) * 0x10001) >> 7 & 0x20002;
-    words red = even | odd;
-    halves[i / 8] |= ((red | red >> 14) & 15) << (i % 8 * 4);
+    /* The product gathers a bit from each byte into the top four. */
+    const words four = ((words)((bytes)block[i] <= (uint8_t)(limit - 1)) & 0x01010101) * 0x10204080;
+    halves[i / 8] = halves[i / 8] >> 4 | (four & 0xF0000000);
   }
-  wide_words green = {~halves[0], ~halves[1]};
+  wide_words green = {halves[0], halves[1]};
   for (size_t lane = 0; lane < MIN(LANES, count); lane++) masks[lane] = word_in_lane(&green, lane);
 }
 
