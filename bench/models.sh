@@ -12,11 +12,11 @@ if [ "${FLIPMARK_BACKEND:-}" = avx2 ]; then
   export ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 ONEDNN_MAX_CPU_ISA=AVX2
   native=$folder/native-avx2 ours=$folder/tuned-avx2/lib/libggml-tuned.so
   options=-DGGML_NATIVE=OFF
+  stock=$(dirname "$(command -v llama-bench)")/../lib
   if [ ! -e "$ours" ]; then
     mkdir -p "$(dirname "$ours")"
-    for name in base vulkan; do
-      ln -sf "$(dirname "$(command -v llama-bench)")"/../lib/libggml-$name.so* "$(dirname "$ours")"
-    done
+    ln -sf "$stock"/libggml-base.so* "$stock"/libggml-vulkan.so* "$stock"/libvulkan.so* \
+      "$stock"/libstdc++.so* "$stock"/libgomp.so* "$(dirname "$ours")"
     scripts/ggml/tune.sh "$folder/tuned-avx2" "-DFEATURES=AVX2;FMA;F16C;BMI2"
   fi
 fi

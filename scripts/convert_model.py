@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 WEIGHT_TYPES = {
     "f32": (gguf.GGMLQuantizationType.F32, gguf.LlamaFileType.ALL_F32),
     "f16": (gguf.GGMLQuantizationType.F16, gguf.LlamaFileType.MOSTLY_F16),
+    "bf16": (gguf.GGMLQuantizationType.BF16, gguf.LlamaFileType.MOSTLY_BF16),
     "q8_0": (gguf.GGMLQuantizationType.Q8_0, gguf.LlamaFileType.MOSTLY_Q8_0),
 }
 # llama.cpp knows pre-tokenizers only by name. These are the steps that it calls "smollm".
@@ -124,7 +125,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hub_name", help="such as HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("output", type=Path, help="the GGUF file, written whole or not at all")
-    parser.add_argument("--weights", choices=WEIGHT_TYPES, default="q8_0")
+    advice = "q8_0 writes one answer soonest; with AVX512-BF16, bf16 reads text faster"
+    parser.add_argument("--weights", choices=WEIGHT_TYPES, default="q8_0", help=advice)
     given = parser.parse_args()
     try:
         given.output.parent.mkdir(parents=True, exist_ok=True)
