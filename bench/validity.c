@@ -24,6 +24,7 @@ static const setting SETTINGS[] = {
     {"default", false, {{.scheme = "pf"}}},
     {"whole", true, {{.scheme = "pf"}}},
     {"undetectable", false, {{.scheme = "gumbel", .undetectable = true}}},
+    {"cgz", false, {{.scheme = "cgz", .vocabulary = 1 << 18}}},
     {"words", false, {{.scheme = "pf", .words = true}}},
     {"words-whole", true, {{.scheme = "pf", .words = true}}},
     {"words-ring",
