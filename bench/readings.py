@@ -3,52 +3,49 @@
 import pickle
 import random
 import re
-import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import answers
-import blake3
 import flipmark
 import numpy as np
 import torch
-import transformers
+from flipmark._model_vocabulary import vocabulary_of
+from flipmark._tokenizer import open_encoder
+from flipmark.eval.shortcuts import pack_weights
 
-RIVALS = 31
-CONTEXT = 4
+RIVALS = 63
+VOCABULARY = 49152
 Array = np.ndarray[Any, Any]
 
 
 @dataclass(frozen=True)
 class Case:
     group: str
-    model: str  # "135M" or "360M"
-    prompt: str  # "none", "own" or "wrong"
+    model: str = "135M"
+    prompt: str = "own"  # Or "none", or "wrong".
     edited: bool = False
-    count: int = 1000
-    length: int = 1000
+    count: int = 95
 
 
 @dataclass
 class Reading:
-    """A row for each position. Column 0 is the token that is there, and the rest its rivals."""
+    """A row for each token of the text. Column 0 is that token, and the rest its rivals."""
 
+    model: str
+    prompt: str
+    text: str
     tokens: Array
     logits: Array
-    entropy: Array
-    waits: Array
 
 
 @cache
-def load_model(size: str) -> Any:
-    name = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
-    return transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
-
-
-@cache
-def load_tokenizer() -> Any:
-    return transformers.AutoTokenizer.from_pretrained(answers.WRITER)
+def load_reader(size: str) -> Any:
+    model = answers.load_model(size)
+    pack_weights(model, answers.LENGTH)
+    return model
 
 
 def replace_words(texts: list[str], share: float) -> list[str]:
@@ -61,65 +58,49 @@ def replace_words(texts: list[str], share: float) -> list[str]:
     ]
 
 
-def texts_of(case: Case) -> list[tuple[str, list[int]]]:
-    """Prompts, and ids from text as it was saved."""
-    _, rows = answers.load(case.group)
-    texts = replace_words([row.text for row in rows], 0.1 * case.edited)
-    shift = 7 * (case.prompt == "wrong")
-    prompts = [rows[(i + shift) % len(rows)].prompt for i in range(len(rows))]
-    if case.prompt == "none":
-        prompts = [flipmark._core.NEUTRAL_PROMPT] * len(rows)
-    ids = load_tokenizer()(texts, add_special_tokens=False)["input_ids"]
-    return list(zip(prompts, ids, strict=True))[:: max(1, len(rows) // case.count)]
-
-
-def waits_of(secret: bytes, tokens: Array) -> Array:
-    waits = np.ones(tokens.shape)
-    for at in range(CONTEXT, len(tokens)):
-        message = struct.pack("<6I", 1, 0, *tokens[at - CONTEXT : at, 0])
-        stream, row = blake3.blake3(message, key=secret), tokens[at]
-        places = [*(row >> 8).tolist(), *(row + 2**24).tolist()]
-        words = np.frombuffer(b"".join(stream.digest(8, seek=8 * i) for i in places), "<u8")
-        group, own = (-np.log1p(-((words >> 12) + 0.5) / 2**52)).reshape(2, -1)
-        waits[at] = group / 256 + np.where(words[: len(row)] % 256 == row % 256, 0, own)
-    return waits
-
-
-def read(size: str, prompt: str, ids: list[int], secret: bytes) -> Reading:
-    chat = [{"role": "user", "content": prompt}]
-    before = load_tokenizer().apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
+def read(model: str, prompt: str, ids: list[int]) -> dict[str, Array]:
+    tokenizer, chat = answers.load_tokenizer(), [{"role": "user", "content": prompt}]
+    before = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
     with torch.inference_mode():
-        run = load_model(size)(torch.tensor([before + ids[:-1]]), logits_to_keep=len(ids))
+        run = load_reader(model)(torch.tensor([before + ids[:-1]]), logits_to_keep=len(ids))
         logits, own = run.logits[0].float(), torch.tensor(ids)[:, None]
-        rivals = logits.scatter(1, own, -torch.inf).topk(RIVALS).indices
-        tokens = torch.cat([own, rivals], 1)
-        levels = logits.log_softmax(1)
-        entropy = -(levels.exp() * levels).sum(1)
-        kept = logits.gather(1, tokens)
-    return Reading(tokens.numpy(), kept.numpy(), entropy.numpy(), waits_of(secret, tokens.numpy()))
+        tokens = torch.cat([own, logits.scatter(1, own, -torch.inf).topk(RIVALS).indices], 1)
+        return {"tokens": tokens.int().numpy(), "logits": logits.gather(1, tokens).numpy()}
 
 
-def readings_of(case: Case) -> list[Reading]:
-    path = answers.FOLDER / ("-".join(map(str, vars(case).values())) + ".pickle")
+def readings_of(half: str, case: Case) -> list[Reading]:
+    _, rows = answers.load(half, case.group)
+    rows = random.Random(1).sample(rows, len(rows))[: case.count]
+    texts = replace_words([row.text for row in rows], 0.1 * case.edited)
+    prompts = {
+        "own": [row.prompt for row in rows],
+        "wrong": [row.prompt for row in rows[1:] + rows[:1]],
+        "none": [flipmark._core.NEUTRAL_PROMPT] * len(rows),
+    }[case.prompt]
+    path = answers.FOLDER / ("-".join(map(str, [half, *vars(case).values()])) + ".pickle")
     if not path.exists():
-        key, _ = answers.load(case.group)
-        secret = bytes.fromhex(key.export().split("secret = ")[1])
-        found = [
-            read(case.model, prompt, ids[: case.length], secret)
-            for prompt, ids in texts_of(case)
-            if ids
-        ]
+        ids = answers.load_tokenizer()(texts, add_special_tokens=False)["input_ids"]
+        found = [read(case.model, *pair) for pair in zip(prompts, ids, strict=True)]
         path.write_bytes(pickle.dumps(found))
-    readings: list[Reading] = pickle.loads(path.read_bytes())
-    return readings
+    return [
+        Reading(case.model, prompt, text, saved["tokens"], saved["logits"])
+        for prompt, text, saved in zip(prompts, texts, pickle.loads(path.read_bytes()), strict=True)
+    ]
 
 
-def first_occurrences(reading: Reading, with_token: bool) -> Array:
-    """Which positions have a new context, or a new pair."""
-    ids, seen = reading.tokens[:, 0].tolist(), set()
-    new = np.zeros(len(ids), bool)
-    for at in range(CONTEXT, len(ids)):
-        run = tuple(ids[at - CONTEXT : at + with_token])
-        new[at] = run not in seen
-        seen.add(run)
-    return new
+def replaying_detector(key: flipmark.Key, reading: Reading) -> Any:
+    """The product's detector, for the reading's text or a start of it, with the saved logits."""
+
+    def replay(ids: list[int], first: int) -> Iterator[Array]:
+        tokens, logits = reading.tokens[: len(ids)], reading.logits[: len(ids)]
+        if ids != tokens[:, 0].tolist():  # The detector has chosen a cleaned form.
+            tokens, logits = read(reading.model, reading.prompt, ids).values()
+        rows = np.full((len(ids), VOCABULARY), -np.inf, np.float32)
+        np.put_along_axis(rows, tokens, logits, 1)
+        yield rows[first:]
+
+    tokenizer = answers.load_tokenizer()
+    spellings = vocabulary_of(tokenizer) if key.words else None
+    model = (replay, open_encoder(tokenizer), VOCABULARY, 1024, spellings)
+    encoder = None if key.words else open_encoder(tokenizer)
+    return flipmark._core.Checker((key._handle,), encoder, 1e-6, False, False, model)

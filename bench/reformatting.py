@@ -63,7 +63,7 @@ CHANGES: dict[str, Callable[[str], str]] = {
 
 
 def main() -> None:
-    key, rows = answers.load("pf-0.7")
+    key, rows = answers.load("report", "tokens")
     print("| Change | Found, `--whole` | By default | Median log10 p, `--whole` | By default |")
     print("|---|--:|--:|--:|--:|")
     for name, change in CHANGES.items():

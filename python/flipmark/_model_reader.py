@@ -1,5 +1,6 @@
 """A transformers model as a detector's helper: it only supplies logits."""
 
+import inspect
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -52,15 +53,18 @@ class ModelReader:
     def _read(self, ids: list[int], first: int) -> Iterator[torch.Tensor]:
         tokens = torch.tensor([self._prompt + ids[:-1]], device=self._model.device)
         wanted = len(self._prompt) + first - 1  # A row predicts the token after its own.
+        can_skip = "logits_to_keep" in inspect.signature(self._model.forward).parameters
         cache = None
         for start in range(0, tokens.shape[1], _ROWS_A_RUN):
+            part = tokens[:, start : start + _ROWS_A_RUN]
+            rows = start + part.shape[1] - max(wanted, start)
+            # The last layer is a fifth of a small model's work, and a prompt needs none of it.
+            skip = {"logits_to_keep": max(rows, 1)} if can_skip else {}
             with torch.inference_mode():
-                run = self._model(
-                    tokens[:, start : start + _ROWS_A_RUN], past_key_values=cache, use_cache=True
-                )
+                run = self._model(part, past_key_values=cache, use_cache=True, **skip)
             cache = run.past_key_values
-            if len(rows := run.logits[0, max(wanted - start, 0) :]):
-                yield rows.cpu()
+            if rows > 0:
+                yield run.logits[0, -rows:].cpu()
 
 
 def _tokenizer_of(model: Any, given: TokenizerSource | None) -> Any:

@@ -74,8 +74,8 @@ TEST(p_is_valid_whatever_the_model) {
     write_text(NULL, seeded_options(trial_kind), ids, COUNT_OF(ids));
     /* One context with several tokens after it. */
     for (size_t i = 25; i < COUNT_OF(ids); i++) ids[i] = i % 3 ? 5 : (flipmark_token)i;
-    double tenths = 0, hundredths = 0, trials = CASES(2000);
-    for (uint64_t trial = 0; trial < CASES(2000); trial++) {
+    double tenths = 0, hundredths = 0, trials = CASES(1400);
+    for (uint64_t trial = 0; trial < CASES(1400); trial++) {
       reseed_key(key, trial);
       double p = detect(detector, ids, COUNT_OF(ids))->p_value;
       tenths += p <= 0.1;

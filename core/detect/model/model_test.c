@@ -1,13 +1,12 @@
 #include "detect/model/model_test.h"
 #include "detect/costs.h"
-#include "detect/model/word_rivals.h"
-#include "detect/repeats.h"
+#include "detect/model/rerun.h"
 #include "detect/view.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static const double WHOLE_SHARE = 0.7, WINDOWS_SHARE = 0.1;
+static const double TOTAL_SHARE = 0.6, RERUN_SHARE = 0.1, WINDOWS_SHARE = 0.1;
 
 /* Windows are tested by Chernoff's bound at the first of these tilts, in nats a point, so that a
  * sum of scores is a log p. A good model's points are worth more, and spans are drawn at the best.
@@ -15,10 +14,13 @@ static const double WHOLE_SHARE = 0.7, WINDOWS_SHARE = 0.1;
 enum { TILT_COUNT = 3 };
 static const double TILTS[TILT_COUNT] = {0.14, 0.21, 0.3};
 
+/* The total passes over what looks edited. Windows and spans do not, since a person's own words
+ * look so too, and must count against a span that would take them in. */
 typedef struct {
-  uint8_t kind;
+  uint8_t total_kind, kind;
   int8_t points;
 } award;
+_Static_assert(FM_CLASSES <= UINT8_MAX + 1, "an award holds its class");
 
 struct fm_model_test {
   flipmark_model model;
@@ -31,15 +33,10 @@ struct fm_model_test {
   bool has_read;
   fm_buffer ids;
   flipmark_reading reading;
-  fm_buffer word_lists;
+  fm_rerun reruns[2]; /* At their starts, for softmax and Permute-and-Flip. Unused: no stakes. */
 
-  const flipmark_token *units; /* The tokens or words that were last asked for. */
-  const fm_shortlist *lists;
-  size_t count;
-
-  uint32_t context; /* That the rest is for. 0: none yet. */
-  size_t scored;
-  fm_buffer positions, awards, sums;
+  fm_races races; /* Of the tokens or words that were last asked for. */
+  fm_buffer awards, sums;
   fm_total_law law;
 };
 
@@ -102,7 +99,8 @@ static flipmark_status run_model(fm_model_test *test, const flipmark_token *ids,
       (!count || memcmp(ids, test->ids.data, bytes) == 0))
     return FLIPMARK_OK;
   test->has_read = false;
-  test->context = 0;
+  test->races.units = NULL;
+  test->reruns[0].count = test->reruns[1].count = 0;
   TRY(fm_buffer_reserve(&test->ids, bytes));
   if (count) memcpy(test->ids.data, ids, bytes);
   TRY(fm_read_text(&test->reading, &test->model, test->ids.data, count));
@@ -112,11 +110,8 @@ static flipmark_status run_model(fm_model_test *test, const flipmark_token *ids,
 
 flipmark_status fm_model_test_read(fm_model_test *test, const flipmark_token *ids, size_t count) {
   TRY(run_model(test, ids, count));
-  if (test->units != test->ids.data) test->context = 0;
-  test->units = test->ids.data;
-  test->lists = test->reading.shortlists.data;
-  test->count = count;
-  return FLIPMARK_OK;
+  if (test->races.units && !test->races.of_words) return FLIPMARK_OK;
+  return fm_races_of_tokens(&test->races, &test->reading);
 }
 
 flipmark_status fm_model_test_read_words(fm_model_test *test, const char *text, size_t length,
@@ -124,70 +119,64 @@ flipmark_status fm_model_test_read_words(fm_model_test *test, const char *text, 
   flipmark_tokens tokens;
   TRY(fm_encode(&test->tokenizer, text, length, false, &tokens));
   TRY(run_model(test, tokens.ids, tokens.count));
-  TRY(fm_buffer_reserve(&test->word_lists, count * sizeof(fm_shortlist)));
-  fm_list_word_rivals(&test->reading, test->model.spellings, (const uint32_t *)words, count,
-                      test->word_lists.data);
-  test->context = 0;
-  test->units = words;
-  test->lists = test->word_lists.data;
-  test->count = count;
-  return FLIPMARK_OK;
+  return fm_races_of_words(&test->races, &test->reading, test->model.spellings, words, count);
 }
 
-/* Returns the token's class, and each rival's share of the rivals' weight. */
-static size_t weigh_rivals(const fm_shortlist *list, size_t position, double shares[FM_RIVALS]) {
-  double mass = 0;
-  for (size_t i = 0; i < list->count; i++)
-    mass += shares[i] = exp((double)FM_SHARPNESS * list->gaps[i]);
-  for (size_t i = 0; i < list->count; i++) shares[i] /= mass;
-  return fm_class_of((double)FM_SHARPNESS * list->own_gap - log(mass), position);
+static award classes_of(const fm_contest *race, const fm_shortlist *list) {
+  double others = 0;
+  for (size_t i = 0; i < list->count; i++) others += exp((double)FM_SHARPNESS * list->gaps[i]);
+  double ln_odds = (double)FM_SHARPNESS * list->own_gap - log(others);
+  return (award){.total_kind =
+                     (uint8_t)fm_class_of(ln_odds, race->trust * race->intact, race->token),
+                 .kind = (uint8_t)fm_class_of(ln_odds, race->trust, race->token)};
 }
 
-/* Positions with one context share their rivals' waits, so only the first is scored. */
-static flipmark_status choose_positions(fm_model_test *test, const flipmark_key *key) {
-  if (test->context == key->info.context) return FLIPMARK_OK;
-  test->context = 0;
-  size_t contexts;
-  TRY(fm_buffer_reserve(&test->positions, test->count * sizeof(uint32_t)));
-  uint32_t *positions = test->positions.data;
-  fm_runs runs = {test->units,
-                  test->count - MIN(test->count, 1),
-                  key->info.context,
-                  false,
-                  key->salt,
-                  test->reading.progress,
-                  test->reading.work.backend};
-  TRY(fm_find_repeats(&runs, &test->sums, positions, &contexts, NULL));
-  TRY(fm_buffer_reserve(&test->sums, (contexts + 1) * sizeof(double)));
-  TRY(fm_buffer_reserve(&test->awards, contexts * sizeof(award)));
+static flipmark_status choose_races(fm_model_test *test, const flipmark_key *key) {
+  fm_races *races = &test->races;
+  if (races->context == key->info.context) return FLIPMARK_OK;
+  TRY(fm_buffer_reserve(&test->sums, (races->count + 1) * sizeof(double)));
+  TRY(fm_buffer_reserve(&test->awards, races->count * sizeof(award)));
+  TRY(fm_races_share_out(races, key));
   test->law = (fm_total_law){.table = &test->table, .tails = test->law.tails};
-  test->scored = 0;
-  for (size_t i = 0; i < contexts; i++) {
-    uint32_t position = positions[i] + 1;
-    const fm_shortlist *list = &test->lists[position];
-    if (!list->count) continue;
-    double shares[FM_RIVALS];
-    test->law.counts[weigh_rivals(list, position, shares)]++;
-    positions[test->scored++] = position;
+  for (size_t i = 0; i < races->scored; i++) {
+    const fm_contest *race = (const fm_contest *)races->races.data + i;
+    award *given = (award *)test->awards.data + i;
+    *given = classes_of(race, fm_shortlist_at(&test->reading, race->token));
+    test->law.counts[given->total_kind]++;
   }
-  test->context = key->info.context;
   return FLIPMARK_OK;
 }
 
-/* The waits of the token and then of its rivals, by scoring each after a copy of the context. */
-static void find_waits(const fm_model_test *test, const fm_scoring *how, size_t position,
-                       double waits[1 + FM_RIVALS]) {
-  const fm_shortlist *list = &test->lists[position];
-  flipmark_token pairs[(1 + FM_RIVALS) * (FM_MOST_CONTEXT + 1)];
-  uint32_t ends[1 + FM_RIVALS];
-  for (uint32_t i = 0; i <= list->count; i++) {
-    ends[i] = i * (how->context + 1) + how->context;
-    memcpy(pairs + ends[i] - how->context, test->units + position - how->context,
-           how->context * sizeof *pairs);
-    pairs[ends[i]] = i ? list->rivals[i - 1] : test->units[position];
+/* The unit's wait, and its keyed rivals' at 1 + their places, by scoring each after a copy of the
+ * context. */
+static void find_waits(const fm_model_test *test, const fm_scoring *how, const fm_contest *race,
+                       size_t position, double waits[2 + FM_RIVALS]) {
+  const flipmark_token *unit = test->races.units + position;
+  flipmark_token pairs[(2 + FM_RIVALS) * (FM_MOST_CONTEXT + 1)];
+  uint32_t ends[2 + FM_RIVALS], places[2 + FM_RIVALS], count = 0;
+  for (uint32_t i = 0; i < 2 + FM_RIVALS; i++) {
+    if (i && !fm_is_keyed(race, i - 1)) continue;
+    uint32_t end = ends[count] = count * (how->context + 1) + how->context;
+    memcpy(pairs + end - how->context, unit - how->context, how->context * sizeof *pairs);
+    pairs[end] = i ? race->rivals[i - 1] : *unit;
+    places[count++] = i;
   }
-  test->reading.work.backend->score_race(how, pairs, ends, list->count + 1, waits);
-  for (size_t i = 0; i <= list->count; i++) waits[i] = -log1p(-exp(-MAX(waits[i], 1e-15)));
+  double scores[2 + FM_RIVALS];
+  test->reading.work.backend->score_race(how, pairs, ends, count, scores);
+  for (size_t i = 0; i < count; i++) waits[places[i]] = -log1p(-exp(-MAX(scores[i], 1e-15)));
+}
+
+/* The least of the keyed rivals' waits, each over its share of their weight. */
+static double rest_of(const fm_contest *race, const fm_shortlist *list, const double *waits) {
+  if (fm_is_keyed(race, FM_STAND_IN)) return waits[1 + FM_STAND_IN];
+  double mass = 0, least = INFINITY;
+  for (size_t i = 0; i < list->count; i++) {
+    if (!fm_is_keyed(race, i)) continue;
+    double weight = exp((double)FM_SHARPNESS * list->gaps[i]);
+    mass += weight;
+    least = MIN(least, waits[1 + i] / weight);
+  }
+  return least * mass;
 }
 
 static double tail_of_bets(const fm_law *law, size_t count, double sum) {
@@ -202,26 +191,40 @@ static fm_tilt no_tilt(const fm_law *law, double mean) {
   return (fm_tilt){1, 0};
 }
 
-/* Awards each position its points, and gives the ln p of their total. */
+static fm_rerun start_rerun(fm_model_test *test, const flipmark_key *key) {
+  bool permute_and_flip = key->scheme->rule != FLIPMARK_RULE_SOFTMAX;
+  fm_rerun *start = &test->reruns[permute_and_flip];
+  if (!start->count) fm_rerun_start(start, &test->reading, permute_and_flip);
+  return *start;
+}
+
+/* Awards each race its points, and runs it again. Gives the better ln p of the two tests, and the
+ * rerun's nats if it is that one's, or else 0. */
 static flipmark_status score_text(fm_model_test *test, const flipmark_key *key, uint32_t variant,
-                                  double *ln_p) {
-  TRY(choose_positions(test, key));
-  const uint32_t *positions = test->positions.data;
+                                  double *ln_p, double *rerun_nats) {
+  TRY(choose_races(test, key));
+  const uint32_t *positions = test->races.positions.data;
   fm_scoring how = fm_scoring_of(key, variant);
+  fm_rerun rerun = start_rerun(test, key);
   long total = 0;
-  for (size_t i = 0; i < test->scored; i++) {
-    const fm_shortlist *list = &test->lists[positions[i]];
-    double shares[FM_RIVALS], waits[1 + FM_RIVALS], rest = INFINITY;
-    size_t kind = weigh_rivals(list, positions[i], shares);
-    find_waits(test, &how, positions[i], waits);
-    for (size_t j = 0; j < list->count; j++) rest = MIN(rest, waits[1 + j] / shares[j]);
-    int points = fm_points_for(&test->table.classes[kind], waits[0], rest);
-    total += points;
-    ((award *)test->awards.data)[i] = (award){(uint8_t)kind, (int8_t)points};
+  for (size_t i = 0; i < test->races.scored; i++) {
+    const fm_contest *race = (const fm_contest *)test->races.races.data + i;
+    const fm_shortlist *list = fm_shortlist_at(&test->reading, race->token);
+    double waits[2 + FM_RIVALS];
+    find_waits(test, &how, race, positions[i], waits);
+    award *given = (award *)test->awards.data + i;
+    double rest = rest_of(race, list, waits);
+    given->points = (int8_t)fm_points_for(&test->table.classes[given->kind], waits[0], rest);
+    total += fm_points_for(&test->table.classes[given->total_kind], waits[0], rest);
+    fm_rerun_race(&rerun, race, list, waits);
     TRY(fm_progress_add(test->reading.progress, FM_RIVALS_COST));
   }
   TRY(fm_total_ln_tail(&test->law, total, ln_p));
-  if (!test->whole) *ln_p -= log(WHOLE_SHARE);
+  double all = test->whole ? TOTAL_SHARE + RERUN_SHARE : 1;
+  double by_total = *ln_p - log(TOTAL_SHARE / all),
+         by_rerun = -rerun.ln_greatest - log(RERUN_SHARE / all);
+  *ln_p = MIN(by_total, by_rerun);
+  *rerun_nats = by_rerun < by_total ? rerun.ln_greatest : 0;
   return FLIPMARK_OK;
 }
 
@@ -230,14 +233,14 @@ static fm_view view_at_tilt(fm_model_test *test, const flipmark_key *key, size_t
   const award *awards = test->awards.data;
   double *sums = test->sums.data;
   sums[0] = 0;
-  for (size_t i = 0; i < test->scored; i++)
+  for (size_t i = 0; i < test->races.scored; i++)
     sums[i + 1] = sums[i] + TILTS[tilt] * awards[i].points - test->cumulants[tilt][awards[i].kind];
   return (fm_view){.scores = {.law = {.deviation = 0.5, .ln_tail = tail_of_bets, .tilt = no_tilt},
                               .sums = sums,
-                              .count = test->scored},
-                   .positions = test->positions.data,
-                   .end = test->count,
-                   .text_length = test->count,
+                              .count = test->races.scored},
+                   .positions = test->races.positions.data,
+                   .end = test->races.count,
+                   .text_length = test->races.count,
                    .context = key->info.context,
                    .of_words = key->info.words,
                    .ln_price = -log(WINDOWS_SHARE)};
@@ -245,11 +248,12 @@ static fm_view view_at_tilt(fm_model_test *test, const flipmark_key *key, size_t
 
 flipmark_status fm_model_test_variant(fm_model_test *test, const flipmark_key *key,
                                       uint32_t variant, fm_outcome *outcome) {
-  double ln_p;
-  TRY(score_text(test, key, variant, &ln_p));
+  double ln_p, nats;
+  TRY(score_text(test, key, variant, &ln_p, &nats));
   fm_view seen = view_at_tilt(test, key, 0);
   if (!test->whole) ln_p = fmin(ln_p, fm_best_window(&seen.scores).ln_p + seen.ln_price);
-  *outcome = (fm_outcome){ln_p, test->scored, seen.scores.sums[test->scored]};
+  size_t scored = test->races.scored;
+  *outcome = (fm_outcome){ln_p, scored, nats > 0 ? nats : seen.scores.sums[scored]};
   return FLIPMARK_OK;
 }
 
@@ -269,10 +273,10 @@ static fm_view view_at_best_tilt(fm_model_test *test, const flipmark_key *key) {
 
 flipmark_status fm_model_test_report(fm_model_test *test, const flipmark_key *key, uint32_t variant,
                                      const fm_report *report) {
-  double ln_p;
-  TRY(score_text(test, key, variant, &ln_p));
+  double ln_p, nats;
+  TRY(score_text(test, key, variant, &ln_p, &nats));
   fm_view seen = view_at_tilt(test, key, 0);
-  for (size_t i = 0; report->evidence && i < test->scored; i++)
+  for (size_t i = 0; report->evidence && i < test->races.scored; i++)
     fm_note_evidence(&seen.scores.law, fm_sum_of(&seen.scores, i, i + 1),
                      &report->evidence[seen.positions[i]]);
   seen = view_at_best_tilt(test, key);
@@ -290,8 +294,7 @@ void fm_model_test_free(fm_model_test *test) {
   if (!test) return;
   fm_reading_free(&test->reading);
   fm_buffer_free(&test->ids);
-  fm_buffer_free(&test->word_lists);
-  fm_buffer_free(&test->positions);
+  fm_races_free(&test->races);
   fm_buffer_free(&test->awards);
   fm_buffer_free(&test->sums);
   fm_buffer_free(&test->law.tails);

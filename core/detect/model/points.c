@@ -12,13 +12,14 @@ static const double MOST_LN_ODDS = 6, FIRST_LN_EDGE = -8.5, LN_BIN_WIDTH = 0.35,
  *
  *   1 / (1 + e^SHIFT odds^-LEAN (1 - e^-wait)^WAIT_POWER rest^-REST_POWER)
  *
- * up to a factor, and but for a share of positions that are not marked at all. A text's first
- * tokens count for less: some are warm-up, and the model has had little to go on. These constants
- * decide power alone, never validity. bench/fit_points.py fits them. */
-static const double SHIFT = 1.51, LEAN = 2.48, WAIT_POWER = 2.2, REST_POWER = 1.07,
+ * up to a factor, and but for a share of positions that are not marked at all. A position that is
+ * less trusted counts for less, and so do a text's first: some are warm-up, and the model has had
+ * little to go on. These constants decide power alone, never validity. bench/fit_points.py fits
+ * them. */
+static const double SHIFT = 1.34, LEAN = 1.94, WAIT_POWER = 1.73, REST_POWER = 0.93,
                     UNMARKED_SHARE = 0.01;
-static const double TRUST[FM_AGES] = {0.46, 0.7, 1};
-static const size_t AGE_ENDS[FM_AGES - 1] = {8, 24};
+static const double SCALES[FM_TRUSTS] = {0.05, 0.38, 0.51, 0.66, 1};
+enum { FIRST_AGE = 8, SECOND_AGE = 24 };
 
 static double ln_edge(double bin) { return FIRST_LN_EDGE + (bin - 1) * LN_BIN_WIDTH; }
 
@@ -37,8 +38,8 @@ typedef struct {
   double chance, wait_factor, rest_factor;
 } bin_facts;
 
-/* Fills in the classes of every age for one value of the odds. */
-static void fill_classes(fm_class kinds[FM_AGES], double ln_odds, const bin_facts bins[FM_BINS]) {
+/* Fills in the classes of every trust for one value of the odds. */
+static void fill_classes(fm_class kinds[FM_TRUSTS], double ln_odds, const bin_facts bins[FM_BINS]) {
   double ratios[FM_BINS][FM_BINS], mean = 0, factor = exp(SHIFT - LEAN * ln_odds);
   for (size_t wait = 0; wait < FM_BINS; wait++) {
     for (size_t rest = 0; rest < FM_BINS; rest++) {
@@ -46,13 +47,14 @@ static void fill_classes(fm_class kinds[FM_AGES], double ln_odds, const bin_fact
       mean += bins[wait].chance * bins[rest].chance * ratios[wait][rest];
     }
   }
-  for (size_t age = 0; age < FM_AGES; age++) kinds[age] = (fm_class){.least = FM_POINT_VALUES};
+  for (size_t trust = 0; trust < FM_TRUSTS; trust++)
+    kinds[trust] = (fm_class){.least = FM_POINT_VALUES};
   for (size_t wait = 0; wait < FM_BINS; wait++) {
     for (size_t rest = 0; rest < FM_BINS; rest++) {
       double nats = log(UNMARKED_SHARE + (1 - UNMARKED_SHARE) * ratios[wait][rest] / mean);
-      for (size_t age = 0; age < FM_AGES; age++) {
-        fm_class *kind = &kinds[age];
-        double place = POINTS_A_NAT * TRUST[age] * nats - FM_LEAST_POINTS + 0.5;
+      for (size_t trust = 0; trust < FM_TRUSTS; trust++) {
+        fm_class *kind = &kinds[trust];
+        double place = POINTS_A_NAT * SCALES[trust] * nats - FM_LEAST_POINTS + 0.5;
         int index = (int)MIN(MAX(place, 0), FM_POINT_VALUES - 1);
         kind->points[wait][rest] = (int8_t)(index + FM_LEAST_POINTS);
         kind->chances[index] += bins[wait].chance * bins[rest].chance;
@@ -71,13 +73,14 @@ void fm_points_fill(fm_points *table) {
         (bin_facts){chance_of_bin(bin), pow(-expm1(-middle), WAIT_POWER), pow(middle, -REST_POWER)};
   }
   for (size_t i = 0; i < FM_ODDS; i++)
-    fill_classes(&table->classes[i * FM_AGES], MOST_LN_ODDS * (2 * (double)i / (FM_ODDS - 1) - 1),
+    fill_classes(&table->classes[i * FM_TRUSTS], MOST_LN_ODDS * (2 * (double)i / (FM_ODDS - 1) - 1),
                  bins);
 }
 
-size_t fm_class_of(double ln_odds, size_t position) {
+size_t fm_class_of(double ln_odds, double trust, size_t position) {
   size_t odds = (size_t)round((FM_ODDS - 1) * (fmin(fmax(ln_odds / MOST_LN_ODDS, -1), 1) + 1) / 2);
-  return odds * FM_AGES + (position >= AGE_ENDS[0]) + (position >= AGE_ENDS[1]);
+  double age = position < FIRST_AGE ? 0.5 : position < SECOND_AGE ? 0.75 : 1;
+  return odds * FM_TRUSTS + (size_t)lround((FM_TRUSTS - 1) * age * trust);
 }
 
 int fm_points_for(const fm_class *kind, double wait, double rest) {

@@ -10,15 +10,14 @@
 
 enum {
   FM_ODDS = 49,
-  FM_AGES = 3,
-  FM_CLASSES = FM_ODDS * FM_AGES,
+  FM_TRUSTS = 5,
+  FM_CLASSES = FM_ODDS * FM_TRUSTS,
   FM_BINS = 32,
   FM_LEAST_POINTS = -14,
   FM_POINT_VALUES = 64
 };
 
-/* The positions at which the model gives the token about the same odds, about as far into the text.
- */
+/* The positions at which the model gives the token about the same odds, and the same trust. */
 typedef struct {
   int8_t points[FM_BINS][FM_BINS]; /* By the wait's bin, then the rest's. */
   double chances[FM_POINT_VALUES]; /* Of each number from FM_LEAST_POINTS up. */
@@ -30,7 +29,8 @@ typedef struct {
 } fm_points;
 
 void fm_points_fill(fm_points *table);
-size_t fm_class_of(double ln_odds, size_t position);
+/* `trust` is the chance that the key decided the token, which is this far into the text. */
+size_t fm_class_of(double ln_odds, double trust, size_t position);
 int fm_points_for(const fm_class *kind, double wait, double rest);
 /* ln E[e^(tilt points)]. */
 double fm_class_cumulant(const fm_class *kind, double tilt);

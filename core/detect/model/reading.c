@@ -19,18 +19,33 @@ static void make_shortlist(const fm_backend *backend, const fm_row *row, flipmar
   above = MIN(above, ROOM);
   size_t count =
       above + backend->collect(row, floor, floor, ROOM - above, values + above, ids + above);
-  float greatest = -INFINITY;
-  list->count = 0;
-  for (size_t i = 0; i < MIN(count, ROOM) && list->count < FM_RIVALS; i++) {
-    if (ids[i] == (uint32_t)token) continue;
-    greatest = MAX(greatest, values[i]);
-    list->rivals[list->count] = (flipmark_token)ids[i];
-    list->gaps[list->count++] = values[i];
+  size_t rivals = 0;
+  for (size_t i = 0; i < MIN(count, ROOM); i++) {
+    float value = values[i];
+    uint32_t id = ids[i];
+    if (id == (uint32_t)token) continue;
+    size_t at = rivals++;
+    for (; at && values[at - 1] < value; at--) {
+      values[at] = values[at - 1];
+      ids[at] = ids[at - 1];
+    }
+    values[at] = value;
+    ids[at] = id;
   }
-  for (size_t i = 0; i < list->count; i++)
-    list->gaps[i] = fmaxf(list->gaps[i] - greatest, DEEPEST_GAP);
+  list->count = (uint32_t)MIN(rivals, FM_RIVALS);
+  float greatest = rivals ? values[0] : -INFINITY;
+  for (size_t i = 0; i < list->count; i++) {
+    list->rivals[i] = (flipmark_token)ids[i];
+    list->gaps[i] = fmaxf(values[i] - greatest, DEEPEST_GAP);
+  }
   list->own_gap =
       fminf(fmaxf(fm_row_value(row, (size_t)token) - greatest, DEEPEST_GAP), -DEEPEST_GAP);
+}
+
+double fm_chance_of(const fm_shortlist *list, float gap) {
+  double mass = exp((double)FM_SHARPNESS * list->own_gap);
+  for (size_t i = 0; i < list->count; i++) mass += exp((double)FM_SHARPNESS * list->gaps[i]);
+  return exp((double)FM_SHARPNESS * gap) / mass;
 }
 
 static flipmark_status add_row(flipmark_reading *reading, const flipmark_logits *logits) {
@@ -62,7 +77,7 @@ flipmark_status fm_read_text(flipmark_reading *reading, const flipmark_model *mo
       return FAIL(ARGUMENT, "the id %d is beyond the model's %u; use the model's tokenizer", ids[i],
                   model->vocabulary);
   TRY(fm_buffer_reserve(&reading->shortlists, MAX(count, 1) * sizeof(fm_shortlist)));
-  ((fm_shortlist *)reading->shortlists.data)->count = 0;
+  *(fm_shortlist *)reading->shortlists.data = (fm_shortlist){0};
   reading->ids = ids;
   reading->count = count;
   reading->failure = FLIPMARK_OK;

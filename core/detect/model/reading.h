@@ -11,8 +11,8 @@ enum { FM_RIVALS = 15 };
 #define FM_SHARPNESS 1.3F
 
 typedef struct {
-  flipmark_token rivals[FM_RIVALS];
-  float gaps[FM_RIVALS]; /* A rival's logit less the greatest rival's. */
+  flipmark_token rivals[FM_RIVALS]; /* The likeliest first. */
+  float gaps[FM_RIVALS];            /* A rival's logit less the greatest rival's. */
   float own_gap;
   uint32_t count;
 } fm_shortlist;
@@ -31,6 +31,8 @@ struct flipmark_reading {
 flipmark_status fm_read_text(flipmark_reading *reading, const flipmark_model *model,
                              const flipmark_token *ids, size_t count);
 void fm_reading_free(flipmark_reading *reading);
+/* Softmax's chance, among the token and its rivals, of the one with this gap. */
+double fm_chance_of(const fm_shortlist *list, float gap);
 
 static inline const fm_shortlist *fm_shortlist_at(const flipmark_reading *reading,
                                                   size_t position) {
