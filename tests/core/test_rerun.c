@@ -157,7 +157,7 @@ TEST(the_greatest_wealth_is_seldom_great) {
     double tenths = 0, hundredths = 0, trials = CASES(6000);
     for (size_t trial = 0; trial < CASES(6000); trial++) {
       fm_rerun rerun = start;
-      for (size_t i = 0; i < races.scored; i++) {
+      for (size_t i = 0; i < races.scored && !fm_rerun_is_ruined(&rerun); i++) {
         const fm_contest *race = (const fm_contest *)races.races.data + i;
         double waits[2 + FM_RIVALS];
         draw_waits(&random, waits);

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 
 static const double TOTAL_SHARE = 0.6, RERUN_SHARE = 0.1, WINDOWS_SHARE = 0.1;
+/* A rerun is slow, and a mark that it would find gives the total at most this p. It is paid for
+ * even when it is skipped. */
+static const double WORTH_A_RERUN = 0.05;
 
 /* Windows are tested by Chernoff's bound at the first of these tilts, in nats a point, so that a
  * sum of scores is a log p. A good model's points are worth more, and spans are drawn at the best.
@@ -191,40 +194,54 @@ static fm_tilt no_tilt(const fm_law *law, double mean) {
   return (fm_tilt){1, 0};
 }
 
-static fm_rerun start_rerun(fm_model_test *test, const flipmark_key *key) {
-  bool permute_and_flip = key->scheme->rule != FLIPMARK_RULE_SOFTMAX;
-  fm_rerun *start = &test->reruns[permute_and_flip];
-  if (!start->count) fm_rerun_start(start, &test->reading, permute_and_flip);
-  return *start;
-}
-
-/* Awards each race its points, and runs it again. Gives the better ln p of the two tests, and the
- * rerun's nats if it is that one's, or else 0. */
-static flipmark_status score_text(fm_model_test *test, const flipmark_key *key, uint32_t variant,
-                                  double *ln_p, double *rerun_nats) {
-  TRY(choose_races(test, key));
+/* Awards each race its points, and gives the ln p of their total. */
+static flipmark_status award_points(fm_model_test *test, const fm_scoring *how, double *ln_p) {
   const uint32_t *positions = test->races.positions.data;
-  fm_scoring how = fm_scoring_of(key, variant);
-  fm_rerun rerun = start_rerun(test, key);
   long total = 0;
   for (size_t i = 0; i < test->races.scored; i++) {
     const fm_contest *race = (const fm_contest *)test->races.races.data + i;
-    const fm_shortlist *list = fm_shortlist_at(&test->reading, race->token);
     double waits[2 + FM_RIVALS];
-    find_waits(test, &how, race, positions[i], waits);
+    find_waits(test, how, race, positions[i], waits);
+    double rest = rest_of(race, fm_shortlist_at(&test->reading, race->token), waits);
     award *given = (award *)test->awards.data + i;
-    double rest = rest_of(race, list, waits);
     given->points = (int8_t)fm_points_for(&test->table.classes[given->kind], waits[0], rest);
     total += fm_points_for(&test->table.classes[given->total_kind], waits[0], rest);
-    fm_rerun_race(&rerun, race, list, waits);
     TRY(fm_progress_add(test->reading.progress, FM_RIVALS_COST));
   }
-  TRY(fm_total_ln_tail(&test->law, total, ln_p));
+  return fm_total_ln_tail(&test->law, total, ln_p);
+}
+
+/* Gives the ln of the greatest wealth. */
+static flipmark_status rerun_races(fm_model_test *test, const fm_scoring *how,
+                                   bool permute_and_flip, double *nats) {
+  const uint32_t *positions = test->races.positions.data;
+  fm_rerun *start = &test->reruns[permute_and_flip];
+  if (!start->count) fm_rerun_start(start, &test->reading, permute_and_flip);
+  fm_rerun rerun = *start;
+  for (size_t i = 0; i < test->races.scored && !fm_rerun_is_ruined(&rerun); i++) {
+    const fm_contest *race = (const fm_contest *)test->races.races.data + i;
+    double waits[2 + FM_RIVALS];
+    find_waits(test, how, race, positions[i], waits);
+    fm_rerun_race(&rerun, race, fm_shortlist_at(&test->reading, race->token), waits);
+    TRY(fm_progress_add(test->reading.progress, FM_RIVALS_COST));
+  }
+  *nats = rerun.ln_greatest;
+  return FLIPMARK_OK;
+}
+
+/* Gives the better ln p of the two tests, and the rerun's nats if it is that one's, or else 0. */
+static flipmark_status score_text(fm_model_test *test, const flipmark_key *key, uint32_t variant,
+                                  double *ln_p, double *rerun_nats) {
+  TRY(choose_races(test, key));
+  fm_scoring how = fm_scoring_of(key, variant);
+  double ln_tail, nats = 0;
+  TRY(award_points(test, &how, &ln_tail));
+  if (ln_tail <= log(WORTH_A_RERUN))
+    TRY(rerun_races(test, &how, key->scheme->rule != FLIPMARK_RULE_SOFTMAX, &nats));
   double all = test->whole ? TOTAL_SHARE + RERUN_SHARE : 1;
-  double by_total = *ln_p - log(TOTAL_SHARE / all),
-         by_rerun = -rerun.ln_greatest - log(RERUN_SHARE / all);
+  double by_total = ln_tail - log(TOTAL_SHARE / all), by_rerun = -nats - log(RERUN_SHARE / all);
   *ln_p = MIN(by_total, by_rerun);
-  *rerun_nats = by_rerun < by_total ? rerun.ln_greatest : 0;
+  *rerun_nats = by_rerun < by_total ? nats : 0;
   return FLIPMARK_OK;
 }
 

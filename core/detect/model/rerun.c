@@ -14,7 +14,7 @@ static const double BELIEF = 0.5, LEAST_FIRST_SHARE = 1e-3, LEAST_SHARE = 1e-7;
 static const double WARM_UP_NATS = 6 * M_LN2;
 /* Even the writer's own logits lose a race now and then. */
 static const double MOST_TRUST = 0.994;
-/* Bets stop here, so that unmarked text and other models cost little time. */
+/* Bets stop here, so that a model that is not the writer costs little time. */
 static const double LN_RUIN = -20;
 
 /* Half precision, and the order of sums, move a unit's log weight by about 0.15 between two runs of
@@ -109,9 +109,11 @@ static double settle(fm_rerun *rerun, double least) {
   return total;
 }
 
+bool fm_rerun_is_ruined(const fm_rerun *rerun) { return rerun->ln_wealth < LN_RUIN; }
+
 void fm_rerun_race(fm_rerun *rerun, const fm_contest *race, const fm_shortlist *list,
                    const double waits[2 + FM_RIVALS]) {
-  if (race->token < rerun->warm_up_end || rerun->ln_wealth < LN_RUIN) return;
+  if (race->token < rerun->warm_up_end) return;
   double noise[1 + FM_RIVALS], errors[ERRORS], trust = MOST_TRUST * race->trust * race->intact;
   for (size_t i = 0; i <= list->count; i++)
     if (!i || fm_is_keyed(race, i - 1))

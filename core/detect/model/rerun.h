@@ -22,6 +22,7 @@ typedef struct {
 
 /* It looks at no wait, so one start may be copied for every key of the rule. */
 void fm_rerun_start(fm_rerun *rerun, const flipmark_reading *reading, bool permute_and_flip);
+bool fm_rerun_is_ruined(const fm_rerun *rerun);
 /* `waits` holds the unit's, and then those of its keyed rivals, each at 1 + its place. */
 void fm_rerun_race(fm_rerun *rerun, const fm_contest *race, const fm_shortlist *list,
                    const double waits[2 + FM_RIVALS]);
