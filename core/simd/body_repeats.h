@@ -44,24 +44,32 @@ INLINE size_t list_positions(const uint32_t *entries, size_t first, size_t count
 INLINE size_t add_runs_of(const fm_run_set *given, size_t first, size_t count, size_t width,
                           uint32_t *restrict earlier, uint32_t *restrict firsts) {
   const fm_run_set set = *given;
-  uint32_t slots[FM_RUN_BATCH], open[FM_RUN_BATCH + LANES];
+  uint32_t slots[FM_RUN_BATCH], lists[2][FM_RUN_BATCH + LANES];
+  const bool is_large = set.slot_count > FM_CHEAP_SLOTS;
   place_runs_of(&set, first, count, width, slots);
-  for (size_t i = 0; set.slot_count > FM_CHEAP_SLOTS && i < count; i++)
+  for (size_t i = 0; is_large && i < count; i++)
     __builtin_prefetch(set.slots + slots[i], 1);
   _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {
     earlier[i] = set.slots[slots[i]];
     set.slots[slots[i]] = (uint32_t)(first + i);
   }
   memmove(set.links + first, earlier, count * sizeof *earlier);
+  uint32_t *open = lists[0], *still_open = lists[1];
   for (size_t left = list_positions(earlier, 0, count, false, open), kept; left; left = kept) {
+    for (size_t i = 0; is_large && i < left; i++) {
+      __builtin_prefetch(set.links + earlier[open[i]]);
+      __builtin_prefetch(set.ids + earlier[open[i]]);
+    }
     kept = 0;
     for (size_t i = 0; i < left; i++) {
       uint32_t at = open[i], held = earlier[at], next = set.links[held];
       uint32_t same = -(uint32_t)fm_same_run(&set, held, first + at, width);
       earlier[at] = (held & same) | (next & ~same);
-      open[kept] = at;
+      still_open[kept] = at;
       kept += (next | same) != FM_NEVER;
     }
+    uint32_t *done = open;
+    open = still_open, still_open = done;
   }
   return list_positions(earlier, first, count, true, firsts);
 }

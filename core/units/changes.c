@@ -8,13 +8,13 @@ static bool is_near_an_edit(const fm_passes *passes, size_t base, size_t pass, s
                             size_t end) {
   start -= MIN(start, FM_REACH);
   end = MIN(end + FM_REACH, passes->forms[pass].length);
-  for (size_t step = passes->forms[pass].step_count; step-- > passes->forms[base].step_count;) {
-    const fm_copy *copy = &passes->steps[step];
+  const fm_copy *first = passes->steps + passes->forms[base].step_count;
+  for (const fm_copy *copy = passes->steps + passes->forms[pass].step_count - 1;; copy--) {
     if (fm_copy_has_edit(copy, start, end)) return true;
+    if (copy == first) return false;
     start = fm_copy_offset_back(copy, start);
     end = fm_copy_offset_back(copy, end);
   }
-  return false;
 }
 
 /* The first block from `at` on that is near an edit. Strides double, and then halve. */
