@@ -39,10 +39,15 @@ INLINE uint32_t bit_count(uint64_t bits) { return (uint32_t)__builtin_popcountll
 /* It may write up to LINE_STEP more than `room`. */
 INLINE size_t find_line_ends(const char *text, size_t start, size_t length, size_t room, uint32_t *ends) {
   size_t count = 0;
-  for (size_t at = start; at <= length && count < room; at += LINE_STEP) {
+  for (size_t at = start, empty_steps = 0; at <= length && count < room; at += LINE_STEP) {
+    if (empty_steps > 1) { /* A paragraph, which libc crosses faster. */
+      const char *end = memchr(text + at, '\n', length - at);
+      at = end ? (size_t)(end - text) : length;
+    }
     char padded[LINE_STEP];
     const char *step = step_at(text, at, length, padded);
     uint64_t found = bytes_of_class(step, LINE_FEEDS);
+    empty_steps = (empty_steps + 1) * !found;
     uint32_t *next = ends + count;
     count += bit_count(found);
     do { /* Writing a fixed number, some of them for nothing, saves a mispredicted branch. */
@@ -74,7 +79,8 @@ static size_t scan_lines(const char *text, size_t first, size_t length, size_t r
     fm_line line = {.start = start, .quote_end = start, .body_end = ends[i], .end = ends[i], .wide_gap = start};
     uint64_t blanks = scan_step(step_at(text, start, length, padded), start, 0, &line);
     line.body = start + first_bit(~blanks);
-    for (uint32_t at = start + LINE_STEP; at <= line.end; at += LINE_STEP)
+    const uint32_t last = MIN(line.end, start + FM_LINE_HEAD - 1);
+    for (uint32_t at = start + LINE_STEP; at <= last; at += LINE_STEP)
       blanks = scan_step(step_at(text, at, length, padded), at, blanks >> (LINE_STEP - 1), &line);
     lines[i] = line;
   }

@@ -36,6 +36,9 @@ typedef struct {
 typedef uint32_t fm_trait_counter(const uint32_t *codes, size_t count, fm_trait_counts *counts,
                                   uint32_t *traits);
 
+/* Only this many bytes of a line are counted, since a longer one was never wrapped. */
+enum { FM_LINE_HEAD = 320 };
+
 typedef struct {
   uint32_t start, quote_end; /* A reply's quoting lies between these. */
   uint32_t body, body_end;   /* Without the blanks at either end. */

@@ -5,6 +5,7 @@
 
 /* A wrapped line has from NARROWEST to WIDEST bytes, or more in up to MOST_COLUMNS characters. */
 enum { NARROWEST = 28, WIDEST = 170, MOST_COLUMNS = 100, RAGGEDNESS = 12 };
+_Static_assert(3 * MOST_COLUMNS <= FM_LINE_HEAD, "a wrapped line is counted whole");
 
 static bool is_small(uint32_t code) { return fm_traits_of(code) & FM_SMALL; }
 
@@ -30,7 +31,7 @@ static bool has_few_spaces(const char *text, const fm_line *line) {
 }
 
 static bool looks_like_code(const char *text, const fm_line *line, size_t margin) {
-  size_t length = line->body_end - line->body;
+  size_t length = MIN(line->body_end - line->body, FM_LINE_HEAD);
   if (fm_indent_of(line) <= margin) return length / 20 < line->signs;
   return length / 40 < line->signs || text[line->body_end - 1] == ':' ||
          (length < NARROWEST && has_few_spaces(text, line));

@@ -10,8 +10,9 @@ static void assert_line(const char *text, uint32_t start, const fm_line *line) {
   uint32_t body = start + (uint32_t)strspn(text + start, " \t"), signs = 0, continuations = 0;
   while (body_end > body && fm_is_blank(text[body_end - 1])) body_end--;
   for (uint32_t at = body; at < end; at++) {
-    signs += fm_is_one_of((unsigned char)text[at], "([{<=_");
-    continuations += fm_is_continuation(text[at]);
+    bool is_counted = at < start + FM_LINE_HEAD;
+    signs += is_counted && fm_is_one_of((unsigned char)text[at], "([{<=_");
+    continuations += is_counted && fm_is_continuation(text[at]);
     if (text[at] == '\t' || (text[at] == ' ' && fm_is_blank(text[at - 1])))
       assert_true(line->wide_gap <= at);
   }
