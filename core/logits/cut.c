@@ -78,30 +78,38 @@ static float raised_to_a_top(const fm_row *row, float least) {
   return top;
 }
 
+/* Gives false if too many are equal to it, or nearly so. There is room to pad the values. */
+static bool find_kth(const fm_backend *backend, float *values, size_t count, size_t k, float most,
+                     float *kth) {
+  for (size_t i = count; i % 64; i++) values[i] = -INFINITY;
+  const bracket range = close_in(backend, values, count, k, most);
+  float near[FM_SHORTLIST + 1] = {0}, ones[FM_SHORTLIST];
+  size_t found = 0;
+  for (size_t i = 0; i < count; i++) {
+    near[found] = values[i];
+    found += (values[i] >= range.least) & (values[i] < range.beyond);
+    if (found > FM_SHORTLIST) return false;
+  }
+  for (size_t i = 0; i < found; i++) ones[i] = 1;
+  *kth = backend->select(near, ones, found, (float)(k - range.ahead));
+  return true;
+}
+
 static float top_k_floor(const fm_backend *backend, const fm_row *row, uint32_t k) {
   enum { ROOM = 512 };
   if (!k || k >= row->count) return -FLT_MAX;
-  /* The k-th greatest of the groups' tops is a close lower bound. */
-  const float least = backend->count_reaching(row->tops, row->groups, -FLT_MAX) < k
-                          ? -FLT_MAX
-                          : close_in(backend, row->tops, row->groups, k, row->peak).least;
-  if (least == -FLT_MAX && row->count > ROOM) return find_edge(backend, row, least, FM_COUNT, k);
-  float values[ROOM], near[FM_SHORTLIST + 1] = {0}, ones[FM_SHORTLIST];
-  uint32_t indices[ROOM];
-  const size_t count = backend->collect(row, least, row->peak, ROOM, values, indices);
-  if (count < k) return least;
-  if (count > ROOM) return find_edge(backend, row, raised_to_a_top(row, least), FM_COUNT, k);
-
-  for (size_t i = count; i % 64; i++) values[i] = -INFINITY;
-  const bracket range = close_in(backend, values, count, k, row->peak);
-  size_t found = 0;
-  for (size_t i = 0; i < count && found <= FM_SHORTLIST; i++) {
-    near[found] = values[i];
-    found += (values[i] >= range.least) & (values[i] < range.beyond);
+  /* The k-th greatest of the groups' tops is a close lower bound, if there are that many. */
+  const bool bounded = backend->count_reaching(row->tops, row->groups, -FLT_MAX) >= k;
+  const float least =
+      bounded ? close_in(backend, row->tops, row->groups, k, row->peak).least : -FLT_MAX;
+  if (bounded || row->count <= ROOM) {
+    float values[ROOM], kth;
+    uint32_t indices[ROOM];
+    const size_t count = backend->collect(row, least, row->peak, ROOM, values, indices);
+    if (count >= k && count <= ROOM && find_kth(backend, values, count, k, row->peak, &kth))
+      return kth;
   }
-  if (found > FM_SHORTLIST) return find_edge(backend, row, range.least, FM_COUNT, k);
-  for (size_t i = 0; i < found; i++) ones[i] = 1;
-  return backend->select(near, ones, found, (float)(k - range.ahead));
+  return find_edge(backend, row, bounded ? raised_to_a_top(row, least) : least, FM_COUNT, k);
 }
 
 static float min_p_floor(const fm_row *row, double min_p) {

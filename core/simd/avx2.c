@@ -55,6 +55,10 @@ INLINE uint32_t at_least_of_32(const float *values, floats least) {
   return (uint32_t)_mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, (__m256i)(ints){0, 4, 1, 5, 2, 6, 3, 7}));
 }
 
+INLINE shorts greater_shorts(shorts a, shorts b) { return (shorts)_mm256_max_epi16((__m256i)a, (__m256i)b); }
+INLINE ushorts greater_ushorts(ushorts a, ushorts b) { return (ushorts)_mm256_max_epu16((__m256i)a, (__m256i)b); }
+INLINE ushorts lesser_ushorts(ushorts a, ushorts b) { return (ushorts)_mm256_min_epu16((__m256i)a, (__m256i)b); }
+
 INLINE floats load_halves(const char *from, flipmark_type type) {
   __m128i halves = _mm_loadu_si128((const __m128i_u *)from);
   if (type == FLIPMARK_F16) return _mm256_cvtph_ps(halves);

@@ -31,6 +31,16 @@ INLINE uint32_t at_least_of_32(const float *values, floats least) {
                          _mm512_cmp_ps_mask(least, load_floats(values), _CMP_LE_OQ));
 }
 
+INLINE shorts greater_shorts(shorts a, shorts b) {
+  return (shorts)_mm512_max_epi16((__m512i)a, (__m512i)b);
+}
+INLINE ushorts greater_ushorts(ushorts a, ushorts b) {
+  return (ushorts)_mm512_max_epu16((__m512i)a, (__m512i)b);
+}
+INLINE ushorts lesser_ushorts(ushorts a, ushorts b) {
+  return (ushorts)_mm512_min_epu16((__m512i)a, (__m512i)b);
+}
+
 INLINE floats load_halves(const char *from, flipmark_type type) {
   __m256i halves = _mm256_loadu_si256((const __m256i_u *)from);
   if (type == FLIPMARK_F16) return _mm512_cvtph_ps(halves);

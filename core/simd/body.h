@@ -3,6 +3,7 @@
  *   greater(a, b)         the greater in each lane    greatest(v), total(v)    across lanes
  *   at_least(a, b)        a bit for each lane         rotate(v, turn)          to the right
  *   load_halves(p, type)  f16 or bf16 as floats
+ *   greater_shorts(a, b), greater_ushorts(a, b), lesser_ushorts(a, b)    in lanes of 16 bits
  *
  * It may also replace at_least_of_32, of body_groups.h, and those of body_text.h. */
 

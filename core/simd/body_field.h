@@ -126,9 +126,10 @@ static void judge_queued(field *all) {
   all->queued = 0;
 }
 
-INLINE void enqueue(field *all, uint32_t token, float value) {
+/* The bar may have risen since the token was picked out. */
+INLINE void enqueue(field *all, uint32_t token, float value, float lift) {
   all->tokens[all->queued] = token;
   all->values[all->queued] = value;
-  all->queued += !ran_already(all, (flipmark_token)token);
+  all->queued += !ran_already(all, (flipmark_token)token) && value >= least_contender(all, lift);
   if (all->queued == BATCH) judge_queued(all);
 }

@@ -82,7 +82,8 @@ INLINE void enter_contenders(field *all, const float *lifts, const uint32_t *gro
     const uint32_t run = (uint32_t)__builtin_ctzll(runs);
     end = list_bits(contenders[run], groups[run / RUNS_A_GROUP] * FM_GROUP + run % RUNS_A_GROUP * 64, end);
   }
-  for (const uint32_t *token = tokens; token < end; token++) enqueue(all, *token, fm_row_value(&row, *token));
+  for (const uint32_t *token = tokens; token < end; token++)
+    enqueue(all, *token, fm_row_value(&row, *token), lifts[*token / FM_GROUP]);
 }
 
 /* A group's rank is its bound, made positive, with its number in place of the lowest bits. So a
@@ -162,7 +163,7 @@ static void race_entries(field *all, const uint32_t *tokens, const float *values
       judge(all, entry, lifts[lane], word, 0);
     } else {
       all->group_words[all->queued] = word;
-      enqueue(all, tokens[lane], entry.value);
+      enqueue(all, tokens[lane], entry.value, lifts[lane]);
     }
   }
 }

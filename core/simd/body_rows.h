@@ -106,7 +106,7 @@ INLINE void survey_groups(fm_row *row, size_t first, size_t end, reading how, fm
   }
 }
 
-static void survey_floats(fm_row *row, size_t groups, fm_survey *found) {
+__attribute__((noinline)) static void survey_floats(fm_row *row, size_t groups, fm_survey *found) {
   if (row->upcoming) {
     survey_groups(row, 0, groups, FETCHING_AHEAD, found);
   } else if (sizeof(floats) < FM_CACHE_LINE && (uintptr_t)row->values % sizeof(floats)) {
@@ -116,38 +116,26 @@ static void survey_floats(fm_row *row, size_t groups, fm_survey *found) {
   }
 }
 
-typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
-typedef uint16_t unsigned_shorts __attribute__((vector_size(4 * LANES)));
-
-/* Compilers make one instruction of each of these loops. */
-#define DEFINE_BY_LANE(name, type, choose)                                                         \
-  INLINE type name(type a, type b) {                                                               \
-    for (int lane = 0; lane < 2 * LANES; lane++) a[lane] = choose(a[lane], b[lane]);               \
-    return a;                                                                                      \
-  }
-DEFINE_BY_LANE(greater_shorts, shorts, MAX)
-DEFINE_BY_LANE(greater_unsigned, unsigned_shorts, MAX)
-DEFINE_BY_LANE(lesser_unsigned, unsigned_shorts, MIN)
-
 /* Halves are compared as integers, twice as many at a time. The greatest is the greatest signed one
  * or, if that is negative, the least unsigned one. Either kind of greatest shows a NaN of its sign. */
-INLINE void survey_halves(fm_row *row, size_t groups, flipmark_type type, fm_survey *found) {
+static void survey_halves(fm_row *row, size_t groups, fm_survey *found) {
+  const flipmark_type type = row->type == FLIPMARK_F16 ? FLIPMARK_F16 : FLIPMARK_BF16;
   const uint16_t infinity = type == FLIPMARK_F16 ? 0x7C00 : 0x7F80;
   const char *from = row->values;
   shorts most_of_all = {0};
-  unsigned_shorts most_unsigned = {0};
+  ushorts most_unsigned = {0};
   for (size_t group = 0; group < groups; group++) {
     shorts most = {0};
-    unsigned_shorts least = {0}, highest = {0};
+    ushorts least = {0}, highest = {0};
     UNROLL for (size_t i = 0; i < FM_GROUP / (2 * LANES); i++, from += sizeof most) {
       words pairs = load_words(from);
       IN_REGISTER(pairs);
       most = i ? greater_shorts(most, (shorts)pairs) : (shorts)pairs;
-      least = i ? lesser_unsigned(least, (unsigned_shorts)pairs) : (unsigned_shorts)pairs;
-      highest = i ? greater_unsigned(highest, (unsigned_shorts)pairs) : (unsigned_shorts)pairs;
+      least = i ? lesser_ushorts(least, (ushorts)pairs) : (ushorts)pairs;
+      highest = i ? greater_ushorts(highest, (ushorts)pairs) : (ushorts)pairs;
     }
     most_of_all = greater_shorts(most_of_all, most);
-    most_unsigned = greater_unsigned(most_unsigned, highest);
+    most_unsigned = greater_ushorts(most_unsigned, highest);
     const shorts tops = ((shorts)least & (most < 0)) | (most & (most >= 0));
     row->tops[group] = greatest(greater(load_halves((const char *)&tops, type), load_halves((const char *)&tops + 2 * LANES, type)));
   }
@@ -191,9 +179,7 @@ static fm_survey survey(fm_row *row) {
   fm_survey found = {.ids_in_order = true};
   bool packed = !row->ids && row->stride == (row->type == FLIPMARK_F32 ? 4 : 2);
   size_t whole = packed ? row->count / FM_GROUP : 0;
-  if (row->type == FLIPMARK_F32) survey_floats(row, whole, &found);
-  if (row->type == FLIPMARK_F16) survey_halves(row, whole, FLIPMARK_F16, &found);
-  if (row->type == FLIPMARK_BF16) survey_halves(row, whole, FLIPMARK_BF16, &found);
+  (row->type == FLIPMARK_F32 ? survey_floats : survey_halves)(row, whole, &found);
   /* The last candidate may end with its logit, so its group is not read in place. */
   if (has_candidate_layout(row)) survey_candidates(row, whole = row->groups - 1, &found);
   survey_groups(row, whole, row->groups, FROM_A_COPY, &found);

@@ -21,6 +21,10 @@ INLINE unsigned at_least(floats a, floats b) {
   return vaddvq_u32(vcgeq_f32(a, b) & (words){1, 2, 4, 8});
 }
 
+INLINE shorts greater_shorts(shorts a, shorts b) { return vmaxq_s16(a, b); }
+INLINE ushorts greater_ushorts(ushorts a, ushorts b) { return vmaxq_u16(a, b); }
+INLINE ushorts lesser_ushorts(ushorts a, ushorts b) { return vminq_u16(a, b); }
+
 INLINE floats load_halves(const char *from, flipmark_type type) {
   uint8x8_t bytes = vld1_u8((const uint8_t *)from);
   if (type == FLIPMARK_F16) return vcvt_f32_f16((float16x4_t)bytes);

@@ -15,6 +15,16 @@ INLINE unsigned at_least(floats a, floats b) {
   return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
 }
 
+INLINE shorts greater_shorts(shorts a, shorts b) {
+  return (shorts)pick((ints)(a > b), (words)a, (words)b);
+}
+INLINE ushorts greater_ushorts(ushorts a, ushorts b) {
+  return (ushorts)pick((ints)(a > b), (words)a, (words)b);
+}
+INLINE ushorts lesser_ushorts(ushorts a, ushorts b) {
+  return (ushorts)pick((ints)(a < b), (words)a, (words)b);
+}
+
 INLINE floats load_halves(const char *from, flipmark_type type) {
   return (floats){fm_read_logit(from, type), fm_read_logit(from + 2, type),
                   fm_read_logit(from + 4, type), fm_read_logit(from + 6, type)};

@@ -5,6 +5,8 @@ typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t words __attribute__((vector_size(4 * LANES)));
 typedef uint8_t octets __attribute__((vector_size(4 * LANES))); /* Four times as many lanes. */
+typedef int16_t shorts __attribute__((vector_size(4 * LANES))); /* Twice as many lanes. */
+typedef uint16_t ushorts __attribute__((vector_size(4 * LANES)));
 typedef double doubles __attribute__((vector_size(4 * LANES))); /* Half as many lanes. */
 typedef uint64_t long_words __attribute__((vector_size(4 * LANES)));
 
