@@ -6,8 +6,8 @@
 /* In plain scores, of which a core makes some 50 million a second. */
 static const double MOST_WORK = 0x1p36, SEEDED_WORK = 512, MODEL_WORK = 64;
 
-/* A light form is tested only if a p-value is already this low. It is paid for even when it is not
- * tested, so skipping it can only raise p. */
+/* A light form is tested only under the keys whose p is already this low. It is paid for even when
+ * it is not tested, so skipping it can only raise p. */
 static const double TRACE = 0.25;
 /* The same for a form of a long text that changes only here and there. A mark in it shows either in
  * the forms before or in the stretches that changed, so a clearer trace can be asked for. */
@@ -120,7 +120,7 @@ static flipmark_status try_variants(fm_trials *trials, fm_ring_entry *entry, fm_
   for (; tried.variant < fm_key_variants(key); tried.variant++) {
     TRY(tried.by_model ? fm_model_test_variant(trials->model, key, tried.variant, &tried.outcome)
                        : fm_key_test_variant(&trials->test, tried.variant, &tried.outcome));
-    trials->least_ln_p = MIN(trials->least_ln_p, tried.outcome.ln_p);
+    entry->least_ln_p = MIN(entry->least_ln_p, tried.outcome.ln_p);
     consider(trials, entry, &tried);
   }
   return FLIPMARK_OK;
@@ -172,25 +172,34 @@ static flipmark_status split_form(fm_trials *trials, const fm_ring_entry *entry,
   return FLIPMARK_OK;
 }
 
-static bool shows_trace(const fm_trials *trials) { return trials->least_ln_p <= log(TRACE); }
+/* How many of the keys that share the first's units have given an ln p of at most `bar`. */
+static size_t count_traces(const fm_trials *trials, const fm_ring_entry *first, double bar) {
+  size_t count = 0;
+  for (const fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
+    count += share_units(entry, first) && entry->least_ln_p <= bar;
+  return count;
+}
 
-static flipmark_status seek_trace(fm_trials *trials, const flipmark_key *key) {
-  TRY(fm_key_test_set_key(&trials->test, key));
-  for (uint32_t variant = 0; variant < fm_key_variants(key); variant++) {
+static flipmark_status seek_trace(fm_trials *trials, fm_ring_entry *entry) {
+  TRY(fm_key_test_set_key(&trials->test, entry->key));
+  for (uint32_t variant = 0; variant < fm_key_variants(entry->key); variant++) {
     fm_outcome outcome;
     TRY(fm_key_test_variant(&trials->test, variant, &outcome));
-    trials->least_ln_p = MIN(trials->least_ln_p, outcome.ln_p);
+    entry->least_ln_p = MIN(entry->least_ln_p, outcome.ln_p);
   }
   return FLIPMARK_OK;
 }
 
-static flipmark_status judge_worth(fm_trials *trials, const fm_ring_entry *first, fm_form form,
-                                   bool *is_worth_testing) {
-  *is_worth_testing = !form.pass || trials->least_ln_p <= log(CLEAR_TRACE);
-  if (*is_worth_testing) return FLIPMARK_OK;
+/* The form is worth testing under the keys that have given an ln p of at most `bar`. */
+static flipmark_status find_bar(fm_trials *trials, fm_ring_entry *first, fm_form form,
+                                double *bar) {
+  *bar = form.family == FM_MARKED_UP_TOKENS ? log(TRACE) : 0;
+  if (!form.pass ||
+      count_traces(trials, first, log(CLEAR_TRACE)) == count_traces(trials, first, *bar))
+    return FLIPMARK_OK;
   fm_pass excerpt;
   TRY(fm_pass_excerpt(&trials->forms.passes[form.family], form.pass, &excerpt));
-  *is_worth_testing = !fm_form_is_light(&trials->forms, form) || shows_trace(trials);
+  if (fm_form_is_light(&trials->forms, form)) *bar = log(TRACE);
   if (!excerpt.length) return FLIPMARK_OK;
   if (trials->in_test.entry) TRY(set_aside(trials));
   trials->in_test.entry = NULL;
@@ -198,9 +207,9 @@ static flipmark_status judge_worth(fm_trials *trials, const fm_ring_entry *first
   flipmark_tokens units;
   TRY(fm_split_excerpt(&trials->forms, &excerpt, fm_tokenizer_of(first), &units));
   fm_key_test_set_text(&trials->test, units.ids, units.count);
-  for (const fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
-    if (share_units(entry, first)) TRY(seek_trace(trials, entry->key));
-  *is_worth_testing = trials->least_ln_p <= log(CLEAR_TRACE);
+  *bar = log(CLEAR_TRACE);
+  for (fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
+    if (share_units(entry, first) && entry->least_ln_p > *bar) TRY(seek_trace(trials, entry));
   return FLIPMARK_OK;
 }
 
@@ -208,16 +217,16 @@ static flipmark_status try_family(fm_trials *trials, fm_ring_entry *first, fm_fa
   size_t pass_count;
   TRY(fm_forms_count(&trials->forms, family, &pass_count));
   for (fm_form form = {family, 0}; form.pass < pass_count; form.pass++) {
-    bool is_worth_testing;
-    TRY(judge_worth(trials, first, form, &is_worth_testing));
-    if (!is_worth_testing) continue;
+    double bar;
+    TRY(find_bar(trials, first, form, &bar));
+    if (!count_traces(trials, first, bar)) continue;
     flipmark_tokens units;
     TRY(split_form(trials, first, form, false, &units));
     if (trials->progress.callback && !trials->progress.expected)
       expect_work(trials, family, pass_count, units.count);
     TRY(fm_progress_add(&trials->progress, (double)units.count * FM_BYTES_A_TOKEN * FM_SPLIT_COST));
     for (fm_ring_entry *entry = first; entry < ring_end(trials); entry++)
-      if (share_units(entry, first)) TRY(try_key(trials, entry, form));
+      if (share_units(entry, first) && entry->least_ln_p <= bar) TRY(try_key(trials, entry, form));
   }
   return FLIPMARK_OK;
 }
@@ -245,7 +254,7 @@ static flipmark_status try_model(fm_trials *trials, fm_ring_entry *first, fm_fam
   if (!best) return FLIPMARK_OK;
   fm_form form = best->tried ? best->best.form : (fm_form){family, 0};
   /* With no trace of a mark to go by, a disguise is still worth undoing. */
-  if (!shows_trace(trials) && !fm_forms_are_ids(&trials->forms))
+  if (!count_traces(trials, first, log(TRACE)) && !fm_forms_are_ids(&trials->forms))
     form = (fm_form){family, fm_last_heavy_pass(&trials->forms.passes[family])};
   flipmark_tokens units;
   TRY(split_form(trials, first, form, false, &units));
@@ -258,9 +267,8 @@ static flipmark_status try_model(fm_trials *trials, fm_ring_entry *first, fm_fam
 
 static flipmark_status try_units(fm_trials *trials, fm_ring_entry *first) {
   fm_family family = first->key->info.words ? FM_WORDS : FM_PLAIN_TOKENS;
-  trials->least_ln_p = 0;
   TRY(try_family(trials, first, family));
-  if (family == FM_PLAIN_TOKENS && shows_trace(trials))
+  if (family == FM_PLAIN_TOKENS && count_traces(trials, first, log(TRACE)))
     TRY(try_family(trials, first, FM_MARKED_UP_TOKENS));
   return trials->model ? try_model(trials, first, family) : FLIPMARK_OK;
 }
@@ -273,6 +281,7 @@ flipmark_status fm_trials_run(fm_trials *trials, const flipmark_query *query) {
   for (fm_ring_entry *entry = fm_entry_at(trials, 0); entry < ring_end(trials); entry++) {
     entry->tried = entry->payload_unclear = false;
     entry->payload = FLIPMARK_NO_PAYLOAD;
+    entry->least_ln_p = 0;
   }
   if (trials->model) fm_model_test_forget(trials->model);
   for (fm_ring_entry *entry = fm_entry_at(trials, 0); entry < ring_end(trials); entry++)

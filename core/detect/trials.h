@@ -18,7 +18,8 @@ typedef struct {
   const flipmark_key *key;
   flipmark_tokenizer tokenizer; /* With no `encode`, the key is for words, or for ids only. */
 
-  bool tried; /* On this text. The rest holds only if so. */
+  double least_ln_p; /* So far on this text, having paid only for spans and seeds. */
+  bool tried;        /* On this text. The rest holds only if so. */
   fm_trial best;
   int32_t payload; /* A variant that passed, or FLIPMARK_NO_PAYLOAD. */
   bool payload_unclear;
@@ -41,7 +42,6 @@ typedef struct {
   fm_model_test *model; /* May be NULL. */
 
   fm_split in_test, in_aside;
-  double least_ln_p; /* So far in these units, having paid only for spans and seeds. */
 } fm_trials;
 
 static inline fm_ring_entry *fm_entry_at(const fm_trials *trials, size_t index) {

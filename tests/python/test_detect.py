@@ -1,6 +1,8 @@
 import json
 import math
 import pickle
+import random
+import textwrap
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +12,7 @@ import numpy
 import pytest
 import torch
 from flipmark import detect, detect_many
-from seeded_inputs import PROSE, SCHEMES, fixed_key, write, write_text
+from seeded_inputs import HUB_NAME, PROSE, SCHEMES, fixed_key, write, write_text
 
 KEY = fixed_key()
 IDS = write(KEY).tokens
@@ -78,6 +80,18 @@ def test_a_ring_names_its_key_and_pays_for_the_others():
         detect([], IDS)
     with pytest.raises(TypeError, match="Key.load"):
         detect("my.key", IDS)
+
+
+def test_a_key_is_tried_on_the_same_forms_in_a_ring_as_alone(tokenizer):
+    ring = [fixed_key(number, tokenizer=HUB_NAME) for number in range(8)]
+    texts = [write_text(key, tokenizer, seed=number) for number, key in enumerate(ring[:2])]
+    for seed in range(200):
+        words = random.Random(seed).choices(PROSE.split(), k=4000 if seed % 10 == 0 else 150)
+        texts.append(textwrap.fill(" ".join(words), 400 if seed % 10 == 0 else 72))
+    texts += [texts[12] + "\n\n" + textwrap.fill(marked, 60) for marked in texts[:2]]
+    for text in texts:
+        alone = min(detect(key, text).log10_p for key in ring)
+        assert detect(ring, text).log10_p == pytest.approx(min(alone + math.log10(8), 0))
 
 
 def test_each_call_gets_its_own_settings():
