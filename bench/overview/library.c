@@ -5,7 +5,7 @@
  *   bench_overview draw KEY SPELLINGS WIDTH ROWS.f32 TEMPERATURE TOP_P ENSURE
  *     a draw, a bare maximum and llama.cpp's chain on one row, then the first two on all rows
  *   bench_overview ends KEY SPELLINGS WIDTH IDS COUNT
- *     starting on the ids as a prompt, and a receipt for them as a response
+ *     starting on the ids as a prompt; then, with them as a response, continuing it and its receipt
  *
  * SPELLINGS holds each token's end, and then their bytes. */
 #include "../bare_maximum.h"
@@ -164,10 +164,11 @@ static void ask_receipt(void *context) {
 static void time_ends(step work, const char *count) {
   work.rows = strtoul(count, NULL, 10);
   MUST(flipmark_memory_new(&work.options.memory));
+  double start = time_calls(start_once, &work, 4);
   work.samplers[0] = new_sampler(work.key, work.options);
   for (size_t i = 0; i < work.rows; i++)
     MUST(flipmark_sampler_accept(work.samplers[0], ((const flipmark_token *)work.input)[i]));
-  printf("%g %g\n", time_calls(start_once, &work, 4) / 1e6,
+  printf("%g %g %g\n", start / 1e6, time_calls(start_once, &work, 4) / 1e6,
          time_calls(ask_receipt, &work, 4) / 1e6);
   flipmark_sampler_free(work.samplers[0]);
   flipmark_memory_free(work.options.memory);

@@ -89,25 +89,25 @@ def print_draws(scratch: Path) -> None:
 def print_ends(key: Path, vocabulary: flipmark.Vocabulary, spelt: Path, scratch: Path) -> None:
     """What a server does once for each response."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(GPT2, model_max_length=10**9)
-    ids = numpy.array(tokenizer.encode("\n".join(texts_in("web.jsonl"))), numpy.int32)
+    pages = numpy.array(tokenizer.encode("\n".join(texts_in("web.jsonl"))), numpy.int32)
     start = partial(
         flipmark.Sampler, flipmark.Key.load(key), vocabulary=vocabulary, memory=flipmark.Memory()
     )
-    prompts: list[Timing] = []
-    receipts: list[Timing] = []
+    timings: list[list[Timing]] = []
     for count in PROMPTS:
-        ids[:count].tofile(path := scratch / "ids")
+        (ids := pages[:count]).tofile(path := scratch / "ids")
         line = ["build/bench_overview", "ends", key, spelt, len(tokenizer), path, count]
-        prompt, receipt = map(float, output_of(*line).split())
-        python = least(partial(seconds, lambda count=count: start().read_prompt(ids[:count])))
-        prompts.append([prompt, None, python, None, None, None])
-        sampler = start()
-        for token in ids[:count]:
+        read_prompt = partial(seconds, lambda ids=ids: start().read_prompt(ids))
+        python, sampler = [least(read_prompt)], start()
+        for token in ids:
             sampler.accept(token)
-        receipts.append([receipt, None, least(partial(seconds, sampler.receipt)), None, None, None])
+        python += [least(read_prompt), least(partial(seconds, sampler.receipt))]
+        both = zip(map(float, output_of(*line).split()), python, strict=True)
+        timings.append([[in_c, None, in_python, None, None, None] for in_c, in_python in both])
     sizes = ", ".join(f"{count:,}" for count in PROMPTS) + " tokens"
-    print_row("Start, and read a prompt", sizes, *prompts)
-    print_row("A receipt", sizes, *receipts)
+    features = ["Read a prompt", "Continue a response", "A receipt"]
+    for feature, small, large in zip(features, *timings, strict=True):
+        print_row(feature, sizes, small, large)
 
 
 def served_token(prefix: list[str], prompts: list[str], scratch: Path) -> float:

@@ -141,14 +141,16 @@ static size_t skip_preamble(const flipmark_vocabulary *vocabulary, const char *t
 
 /* Or 0. */
 static size_t after_last_opener(const char *text, size_t length) {
-  bool may_open[256] = {0};
+  bool may_open[2][256] = {{0}}; /* By an opener's first byte and its second. */
   for (const char *const *opener = fm_turn_openers; *opener; opener++)
-    may_open[(uint8_t)**opener] = true;
+    may_open[0][(uint8_t)(*opener)[0]] = may_open[1][(uint8_t)(*opener)[1]] = true;
   size_t after = 0;
-  for (size_t at = length; at-- && !after;)
-    for (const char *const *opener = fm_turn_openers; may_open[(uint8_t)text[at]] && *opener;
-         opener++)
-      if (length_if_at(text + at, length - at, *opener)) after = at + strlen(*opener);
+  for (size_t at = length - MIN(length, 1); at-- && !after;) {
+    if (!(may_open[0][(uint8_t)text[at]] & may_open[1][(uint8_t)text[at + 1]])) continue;
+    for (const char *const *opener = fm_turn_openers; *opener; opener++)
+      if (text[at] == **opener && length_if_at(text + at, length - at, *opener))
+        after = at + strlen(*opener);
+  }
   return after;
 }
 
