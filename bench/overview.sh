@@ -1,5 +1,5 @@
 #!/bin/sh
-# Every feature through every interface, on inputs that nothing was tuned to.
+# Every feature through every interface, on small and large inputs.
 set -eu
 : "${FLIPMARK_DATA:?name the folder that holds web.jsonl}"
 bench/corpus.sh
