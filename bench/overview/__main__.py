@@ -1,4 +1,4 @@
-"""Prints the table that docs/performance.md abridges. Arguments pick rows by a part of their name."""
+"""Prints the table that docs/performance.md abridges. Arguments pick rows by part of their name."""
 
 import sys
 import tempfile
